@@ -1,0 +1,1 @@
+//! Options: their kinds, choices, explanations, findings and fixes, and dependencies.

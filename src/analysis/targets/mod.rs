@@ -1,0 +1,1 @@
+//! Targets: walks over the graph, exported objects and symbols.

@@ -1,0 +1,1 @@
+//! The only way from an evaluation to files and processes.

@@ -1,0 +1,1 @@
+//! Which values were chosen, and by whom.

@@ -1,0 +1,1 @@
+//! Constraints that the CMake code does not state.

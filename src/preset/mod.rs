@@ -1,0 +1,1 @@
+//! TOML presets: look-up, layering, saving and conversion.

@@ -1,0 +1,1 @@
+//! Staged edits, undo, preview and apply: the one interface of both front ends.

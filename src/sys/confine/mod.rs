@@ -1,0 +1,1 @@
+//! Runs a process so that it can change nothing and reach no network.

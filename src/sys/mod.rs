@@ -1,0 +1,3 @@
+//! Processes, confinement, locks and atomic writes: all platform code.
+
+pub mod confine;
