@@ -1,1 +1,4 @@
-//! cmake
+//! The cache file, the File API and running real CMake.
+
+mod cache_file;
+mod system;

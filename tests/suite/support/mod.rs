@@ -1,1 +1,11 @@
-//! support
+//! What the tests share: real CMake releases, throwaway projects and snapshots of trees.
+
+mod project;
+mod run;
+mod snapshot;
+mod tools;
+
+pub use project::*;
+pub use run::*;
+pub use snapshot::*;
+pub use tools::*;

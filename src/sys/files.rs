@@ -1,0 +1,121 @@
+//! Reading and writing files so that a crash leaves the old content or the new.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+
+/// The file's content, or `None` if there is no such file.
+pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+/// Replaces a file atomically and durably, keeping its mode and any symbolic link that leads to it.
+/// Missing directories are made. Returns false, having touched nothing, if the content is the same.
+pub fn write_atomic(path: &Path, content: &[u8]) -> Result<bool> {
+    if fs::read(path).is_ok_and(|old| old == content) {
+        return Ok(false);
+    }
+    replace(path, content, true).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(true)
+}
+
+/// Replaces a file atomically without waiting for the disk: for what is remembered only for speed.
+pub fn write_disposable(path: &Path, content: &[u8]) -> Result<()> {
+    replace(path, content, false).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, content: &[u8], durable: bool) -> io::Result<()> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let directory = parent(&path);
+    create_directory(directory, durable)?;
+    // The umask narrows this, as it does for any new file.
+    let mode = Permissions::from_mode(0o666);
+    let mut staged = tempfile::Builder::new().prefix(".cmtune-").permissions(mode).tempfile_in(directory)?;
+    if let Ok(old) = fs::metadata(&path) {
+        // Only root may give a file away; for anyone else it becomes their own.
+        let _ = std::os::unix::fs::fchown(staged.as_file(), Some(old.uid()), Some(old.gid()));
+        staged.as_file().set_permissions(old.permissions())?;
+    }
+    staged.as_file_mut().write_all(content)?;
+    if durable {
+        staged.as_file().sync_all()?;
+    }
+    staged.persist(&path)?;
+    if durable { sync_directory(directory) } else { Ok(()) }
+}
+
+fn create_directory(directory: &Path, durable: bool) -> io::Result<()> {
+    let missing: Vec<&Path> = directory.ancestors().take_while(|path| !path.exists()).collect();
+    fs::create_dir_all(directory)?;
+    missing.into_iter().filter(|_| durable).try_for_each(|made| sync_directory(parent(made)))
+}
+
+/// Durably removes a file or a whole directory. Returns whether it was there.
+pub fn remove_durably(path: &Path) -> Result<bool> {
+    let removed = fs::symlink_metadata(path)
+        .and_then(|found| if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) });
+    match removed.and_then(|()| sync_directory(parent(path))) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        Err(error) => Err(error).with_context(|| format!("cannot remove {}", path.display())),
+    }
+}
+
+pub fn rename_durably(from: &Path, to: &Path) -> Result<()> {
+    create_directory(parent(to), true)
+        .and_then(|()| fs::rename(from, to))
+        .and_then(|()| sync_directory(parent(to)))
+        .and_then(|()| sync_directory(parent(from)))
+        .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
+}
+
+fn sync_directory(directory: &Path) -> io::Result<()> {
+    match File::open(directory)?.sync_all() {
+        // Some network file systems cannot do this.
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        result => result,
+    }
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|found| found.modified()).ok()
+}
+
+/// When a file was last put in place. Package managers backdate the modification time, but not this.
+pub fn installed(path: &Path) -> Option<SystemTime> {
+    let found = fs::metadata(path).ok()?;
+    let since_epoch = Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
+    Some(SystemTime::UNIX_EPOCH + since_epoch)
+}
+
+/// Whether both paths exist and lead to one file or directory.
+pub fn same_file(a: &Path, b: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().map(|found| (found.dev(), found.ino()));
+    identity(a).is_some_and(|first| identity(b) == Some(first))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0)
+}
+
+/// The program that a shell would start for this name or path.
+pub fn find_program(name: &Path) -> Option<PathBuf> {
+    if name.components().count() > 1 {
+        return is_executable(name).then(|| super::absolute(name));
+    }
+    let directories = std::env::var_os("PATH")?;
+    let mut candidates = std::env::split_paths(&directories).map(|directory| directory.join(name));
+    candidates.find(|path| is_executable(path)).map(|path| super::absolute(&path))
+}
