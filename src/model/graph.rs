@@ -1,7 +1,7 @@
 //! The targets of one configuration and the direct edges between them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -12,6 +12,12 @@ use super::Location;
 /// An index into [`Graph::targets`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TargetId(pub u32);
+
+impl TargetId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
@@ -24,13 +30,15 @@ pub struct Graph {
     /// Whether imported targets and interface libraries that nothing links are listed. Before
     /// 4.2, CMake does not report them.
     pub lists_unused: bool,
+    /// The direct links are not known, so none are listed: an old CMake ran without `--graphviz`.
+    pub links_unknown: bool,
     by_name: FxHashMap<Arc<str>, TargetId>,
 }
 
 impl Graph {
     pub fn new(configuration: String, targets: Vec<Target>) -> Self {
         let ids = (0..targets.len() as u32).rev().map(TargetId);
-        let by_name = ids.map(|id| (targets[id.0 as usize].name.clone(), id)).collect();
+        let by_name = ids.map(|id| (targets[id.index()].name.clone(), id)).collect();
         Self { configuration, targets, by_name, ..Self::default() }
     }
 
@@ -42,13 +50,41 @@ impl Graph {
     pub fn ids(&self) -> impl Iterator<Item = TargetId> + use<> {
         (0..self.targets.len() as u32).map(TargetId)
     }
+
+    /// The targets that the default build makes, if it is known which ones it asks for.
+    pub fn default_build(&self) -> Option<Vec<TargetId>> {
+        if self.links_unknown {
+            return None;
+        }
+        // A target's interface links are needed only once something links that target.
+        let mut pending = Vec::new();
+        for id in self.ids().filter(|&id| !self[id].imported) {
+            if self[id].in_all? {
+                pending.push((id, false));
+            }
+        }
+        let mut seen = vec![[false; 2]; self.targets.len()];
+        while let Some((id, linked)) = pending.pop() {
+            if std::mem::replace(&mut seen[id.index()][usize::from(linked)], true) {
+                continue;
+            }
+            let needed = self[id].edges.iter().filter(|edge| linked || edge.kind != EdgeKind::Interface);
+            pending.extend(needed.filter_map(|edge| Some((edge.target?, edge.kind.is_link()))));
+        }
+        Some(self.ids().filter(|id| seen[id.index()].contains(&true)).collect())
+    }
+
+    /// How many sources the default build compiles.
+    pub fn default_sources(&self) -> Option<usize> {
+        Some(self.default_build()?.into_iter().map(|id| self[id].sources.len()).sum())
+    }
 }
 
 impl std::ops::Index<TargetId> for Graph {
     type Output = Target;
 
     fn index(&self, id: TargetId) -> &Target {
-        &self.targets[id.0 as usize]
+        &self.targets[id.index()]
     }
 }
 
@@ -62,6 +98,10 @@ pub struct Target {
     pub declared: Option<Location>,
     /// The name of the file that it builds; for an imported target, its location.
     pub file: Option<String>,
+    /// Where that file is built, absolute.
+    pub artifact: Option<PathBuf>,
+    /// The directory under which its object files are built, absolute.
+    pub object_directory: Option<PathBuf>,
     /// Absolute paths of the sources that it compiles itself: no headers and no foreign objects.
     pub sources: Vec<String>,
     pub edges: Vec<Edge>,
@@ -82,6 +122,8 @@ impl Target {
             imported: false,
             declared: None,
             file: None,
+            artifact: None,
+            object_directory: None,
             sources: Vec::new(),
             edges: Vec::new(),
             link_options: Vec::new(),
@@ -93,6 +135,40 @@ impl Target {
     /// Its direct links, of any visibility.
     pub fn links(&self) -> impl Iterator<Item = &Edge> {
         self.edges.iter().filter(|edge| edge.kind.is_link())
+    }
+
+    /// The object libraries whose objects are among its inputs.
+    pub fn objects(&self) -> impl Iterator<Item = &Edge> {
+        self.edges.iter().filter(|edge| edge.kind == EdgeKind::Objects)
+    }
+
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+}
+
+/// Follows the items of a link line, in order, to tell which archives the linker takes whole.
+#[derive(Default)]
+pub struct WholeArchive {
+    on: bool,
+    next_only: bool,
+}
+
+impl WholeArchive {
+    /// Whether `item` is a library that the flags before it have the linker take whole.
+    pub fn takes(&mut self, item: &str) -> bool {
+        if !item.starts_with('-') && !item.starts_with("LINKER:") || item.starts_with("-l") {
+            return std::mem::take(&mut self.next_only) || self.on;
+        }
+        for word in item.split([',', ' ', ':']) {
+            self.next_only = word == "-force_load";
+            match word.trim_start_matches('-') {
+                "whole-archive" | "all_load" | "allextract" => self.on = true,
+                "no-whole-archive" | "noall_load" | "defaultextract" | "pop-state" => self.on = false,
+                _ => {}
+            }
+        }
+        false
     }
 }
 
@@ -111,6 +187,31 @@ pub enum TargetKind {
 }
 
 impl TargetKind {
+    pub const ALL: [Self; 8] = [
+        Self::Executable,
+        Self::StaticLibrary,
+        Self::SharedLibrary,
+        Self::ModuleLibrary,
+        Self::ObjectLibrary,
+        Self::InterfaceLibrary,
+        Self::UnknownLibrary,
+        Self::Utility,
+    ];
+
+    /// One word, for people.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Executable => "executable",
+            Self::StaticLibrary => "static",
+            Self::SharedLibrary => "shared",
+            Self::ModuleLibrary => "module",
+            Self::ObjectLibrary => "object",
+            Self::InterfaceLibrary => "interface",
+            Self::UnknownLibrary => "unknown",
+            Self::Utility => "utility",
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Executable => "EXECUTABLE",
@@ -131,14 +232,21 @@ pub struct Edge {
     pub name: Arc<str>,
     pub target: Option<TargetId>,
     pub kind: EdgeKind,
-    /// Linked through `$<LINK_LIBRARY:WHOLE_ARCHIVE,...>`.
+    /// Linked through `$<LINK_LIBRARY:WHOLE_ARCHIVE,...>`, or between flags to that effect.
     pub whole_archive: bool,
+    /// Passed on to dependants for linking only, as an archive's private links usually are.
+    pub link_only: bool,
     pub at: Option<Location>,
 }
 
 impl Edge {
     pub fn new(name: Arc<str>, target: Option<TargetId>, kind: EdgeKind) -> Self {
-        Self { name, target, kind, whole_archive: false, at: None }
+        Self { name, target, kind, whole_archive: false, link_only: false, at: None }
+    }
+
+    /// Whether it is on the link line of whatever links its owner.
+    pub fn is_passed_on(&self) -> bool {
+        self.link_only || matches!(self.kind, EdgeKind::Public | EdgeKind::Interface)
     }
 }
 
@@ -150,11 +258,21 @@ pub enum EdgeKind {
     Interface,
     /// The objects of that object library are among this target's inputs, however they got there.
     Objects,
-    /// `add_dependencies`.
+    /// `add_dependencies`, or a custom command that runs that target.
     Order,
 }
 
 impl EdgeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Public => "public",
+            Self::Private => "private",
+            Self::Interface => "interface",
+            Self::Objects => "objects",
+            Self::Order => "order",
+        }
+    }
+
     pub fn is_link(self) -> bool {
         matches!(self, Self::Public | Self::Private | Self::Interface)
     }

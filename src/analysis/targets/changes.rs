@@ -1,0 +1,98 @@
+//! How the exporters differ between two graphs.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{Library, is_exporter, library};
+use crate::model::{Delta, Graph};
+
+/// How one exporter differs between two graphs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ExportChange {
+    pub target: Arc<str>,
+    pub file: Option<String>,
+    pub presence: Presence,
+    pub objects: Delta<Arc<str>>,
+    pub sources: Delta<String>,
+    pub archives: Delta<Arc<str>>,
+    /// Libraries given by name are among these.
+    pub shared: Delta<Arc<str>>,
+    pub controls: Delta<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Presence {
+    Added,
+    Removed,
+    Changed,
+}
+
+impl ExportChange {
+    /// One line for each difference, starting with `+` or `-`. A source whose whole object library
+    /// comes or goes is still listed.
+    pub fn lines(&self) -> Vec<String> {
+        let objects = self.objects.signed().map(|(sign, name)| format!("{sign} objects of {name}"));
+        objects
+            .chain(self.archives.signed().map(|(sign, name)| format!("{sign} archive {name}")))
+            .chain(self.shared.signed().map(|(sign, name)| format!("{sign} library {name}")))
+            .chain(self.controls.signed().map(|(sign, text)| format!("{sign} {text}")))
+            .chain(self.sources.signed().map(|(sign, path)| format!("{sign} source {path}")))
+            .collect()
+    }
+}
+
+/// The exporters that come, go or change, in order of name.
+pub fn export_changes(before: &Graph, after: &Graph) -> Vec<ExportChange> {
+    let all = [before, after]
+        .into_iter()
+        .flat_map(|graph| graph.targets.iter().filter(|target| is_exporter(target)));
+    let mut names: Vec<&str> = all.map(|target| &*target.name).collect();
+    names.sort_unstable();
+    names.dedup();
+    names.into_iter().filter_map(|name| export_change(before, after, name)).collect()
+}
+
+/// How the exporter with this name differs, if it does.
+pub fn export_change(before: &Graph, after: &Graph, name: &str) -> Option<ExportChange> {
+    let [old, new] = [before, after].map(|graph| {
+        let id = graph.find(name).filter(|&id| is_exporter(&graph[id]))?;
+        Some((graph, library(graph, id)))
+    });
+    let (presence, (graph, shown)) = match (&old, &new) {
+        (Some(_), Some(new)) => (Presence::Changed, new),
+        (None, Some(new)) => (Presence::Added, new),
+        (Some(old), None) => (Presence::Removed, old),
+        (None, None) => return None,
+    };
+    type Side<'a> = Option<(&'a Graph, Library)>;
+    fn delta<'a, T: Ord + Clone>(
+        sides: [&'a Side; 2],
+        items: impl Fn(&'a Graph, &'a Library) -> Vec<&'a T>,
+    ) -> Delta<T>
+    where
+        T: 'a,
+    {
+        let [old, new] = sides.map(|side| side.as_ref().map(|(graph, library)| items(graph, library)));
+        Delta::between(old.unwrap_or_default(), new.unwrap_or_default()).map(T::clone)
+    }
+    let sides = [&old, &new];
+    let change = ExportChange {
+        target: graph[shown.target].name.clone(),
+        file: graph[shown.target].file.clone(),
+        presence,
+        objects: delta(sides, |graph, library| {
+            library.objects.iter().map(|bundle| &graph[bundle.target].name).collect()
+        }),
+        sources: delta(sides, |graph, library| {
+            library.objects.iter().flat_map(|bundle| &graph[bundle.target].sources).collect()
+        }),
+        archives: delta(sides, |_, library| library.archives.iter().map(|linked| &linked.name).collect()),
+        shared: delta(sides, |_, library| {
+            library.shared.iter().chain(&library.searched).map(|linked| &linked.name).collect()
+        }),
+        controls: delta(sides, |_, library| library.controls.iter().map(|control| &control.text).collect()),
+    };
+    (presence != Presence::Changed || !change.lines().is_empty()).then_some(change)
+}
