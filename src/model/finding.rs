@@ -16,8 +16,16 @@ pub struct Finding {
     /// The name or value that was probably meant.
     pub suggestion: Option<String>,
     pub fix: Option<Fix>,
+    /// The search for a fix stopped before it had tried everything.
+    pub out_of_budget: bool,
     /// Whether it rests on no unknown.
     pub certain: bool,
+    /// CMake itself fails over this.
+    pub fails: bool,
+    /// The options that lead to it, nearest first.
+    pub causes: Vec<String>,
+    /// Edits that may be a fix. They have not been evaluated, so they are never shown.
+    pub leads: Vec<Vec<Edit>>,
 }
 
 impl Finding {
@@ -31,8 +39,29 @@ impl Finding {
             notes: Vec::new(),
             suggestion: None,
             fix: None,
+            out_of_budget: false,
             certain: true,
+            fails: code == Code::ConfigureError,
+            causes: Vec::new(),
+            leads: Vec::new(),
         }
+    }
+
+    pub fn about(self, option: &str) -> Self {
+        Self { option: Some(option.to_owned()), ..self }
+    }
+
+    pub fn at(self, at: Option<&Location>) -> Self {
+        Self { at: at.cloned(), ..self }
+    }
+
+    pub fn note(&mut self, text: impl Into<String>) {
+        self.notes.push((text.into(), None));
+    }
+
+    /// Whether both tell of the same problem, perhaps in different evaluations.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.code == other.code && self.option == other.option && self.at == other.at
     }
 }
 
@@ -81,4 +110,6 @@ pub struct Fix {
     pub edits: Vec<Edit>,
     /// It takes back something that the user asked for.
     pub reversal: bool,
+    /// Whether its evaluation rests on no unknown.
+    pub certain: bool,
 }

@@ -18,12 +18,15 @@ pub struct Provenance {
     /// One for each error of the outcome, in order.
     pub errors: Vec<Cause>,
     pub downloads: Vec<Download>,
+    /// The source directories that were added under a condition on options.
+    pub subdirectories: Vec<(PathBuf, Cause)>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     /// The first `option`, `set(CACHE)` or `find_*` that names it.
     pub declaration: Option<Declaration>,
+    pub dependent: Option<Dependent>,
     pub overrides: Vec<Override>,
     /// The first few places that read it.
     pub reads: Vec<Location>,
@@ -37,6 +40,19 @@ pub struct Trace {
 pub struct Declaration {
     /// What the entry would get here if it were new.
     pub default: Value,
+    pub cause: Cause,
+}
+
+/// A call of `cmake_dependent_option`.
+#[derive(Clone, Debug)]
+pub struct Dependent {
+    /// As written.
+    pub condition: String,
+    pub help: Value,
+    pub default: Value,
+    /// The value in effect while the condition is false; `None` while it holds.
+    pub forced: Option<Value>,
+    /// Its options are those of the condition.
     pub cause: Cause,
 }
 
@@ -103,6 +119,8 @@ pub enum UseKind {
     Among(Value),
     /// Is a list that was searched for this item.
     Contains(Value),
+    /// Would be replaced by this list if it were the word in `subject`.
+    StandsFor(Value),
     /// Was split into items.
     Iterated,
     /// Is the name of a variable that was set or read.

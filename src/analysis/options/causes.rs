@@ -1,0 +1,74 @@
+//! Follows an effect back to the options behind it.
+
+use super::words::{distinct, same_value, spelled};
+use super::{Context, Line};
+use crate::model::{Cause, Override, OverrideKind, Value};
+
+/// The options that an effect rests on directly, nearest first.
+pub fn options(cause: &Cause) -> Vec<&str> {
+    let conditions = cause.guard.conditions().flat_map(|condition| &condition.options);
+    distinct(cause.options.iter().chain(conditions).map(String::as_str))
+}
+
+/// The override that gave an option its value in effect, if one did.
+pub fn deciding_override<'a>(cx: Context<'a>, name: &str) -> Option<&'a Override> {
+    let effective = cx.effective(name);
+    let overrides = &cx.trace(name)?.overrides;
+    let gives_it = |found: &&Override| found.value.as_ref() == effective;
+    // Code that saves a value and puts it back later decides nothing.
+    let restores = |found: &&Override| found.cause.options.iter().any(|option| option == name);
+    let mut candidates = overrides.iter().rev().filter(gives_it);
+    candidates.clone().find(|found| !restores(found)).or_else(|| candidates.next())
+}
+
+/// Whether the project gives an option its value in effect no matter what the cache holds.
+pub fn is_forced(cx: Context, name: &str) -> bool {
+    deciding_override(cx, name).is_some_and(|found| {
+        let changes = |value: &Value| cx.value(name).is_some_and(|given| !same_value(given, value));
+        let from_itself = options(&found.cause).contains(&name);
+        let is_switch = cx.value(name).is_some_and(|value| !value.is_empty() && value.as_bool().is_some());
+        let declares = found.kind == OverrideKind::Forced && !cx.request.cache.contains_key(name);
+        !from_itself || (is_switch && !declares && found.value.as_ref().is_some_and(changes))
+    })
+}
+
+pub struct Chain {
+    /// Nearest first.
+    pub options: Vec<String>,
+    pub lines: Vec<Line>,
+}
+
+/// The options behind an effect on `subject`, and behind those that are themselves forced.
+pub fn chain(cx: Context, subject: Option<&str>, cause: &Cause) -> Chain {
+    const LONGEST: usize = 12;
+    let mut chain = Chain { options: Vec::new(), lines: Vec::new() };
+    let mut queue = std::collections::VecDeque::from([(None, cause)]);
+    while let Some((effect, cause)) = queue.pop_front() {
+        for option in options(cause) {
+            let known = Some(option) == subject || chain.options.iter().any(|known| known == option);
+            if known || !is_setting(cx, option) || chain.options.len() == LONGEST {
+                continue;
+            }
+            let tests_it = |at: &&crate::model::Condition| at.options.iter().any(|tested| tested == option);
+            let at = cause.guard.conditions().find(tests_it).map(|condition| condition.at.clone());
+            let at = at.filter(|at| !cx.project.is_cmakes(&at.file)).or(cx.place(&cause.backtrace).cloned());
+            let state = format!("{option} is {}", cx.effective(option).map_or("not set".into(), spelled));
+            let text = match effect {
+                None => format!("because {state}"),
+                Some(effect) => format!("{effect} is forced because {state}"),
+            };
+            chain.lines.push((text, at));
+            chain.options.push(option.to_owned());
+            if is_forced(cx, option) {
+                queue.extend(deciding_override(cx, option).map(|found| (Some(option), &found.cause)));
+            }
+        }
+    }
+    chain
+}
+
+/// Whether a user could choose the variable's value, as opposed to bookkeeping and unset locals.
+pub fn is_setting(cx: Context, name: &str) -> bool {
+    let dependent = cx.trace(name).is_some_and(|trace| trace.dependent.is_some());
+    dependent || cx.entry(name).is_some_and(|entry| entry.is_shown())
+}

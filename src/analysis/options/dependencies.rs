@@ -1,0 +1,290 @@
+//! What a configuration takes from outside: packages, libraries, tools, downloads and submodules.
+
+use std::path::{Path, PathBuf};
+
+use super::modes::{self, Mode};
+use super::words::{distinct, listed};
+use super::{Context, causes};
+use crate::model::{Cause, EntryType, Location, Provenance, Search, SearchKind, Value};
+
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    pub name: String,
+    pub supply: Supply,
+    pub found: bool,
+    pub required: bool,
+    pub version: Option<String>,
+    pub path: Option<String>,
+    pub mode: Option<Mode>,
+    /// The single files sought for it, with one part for each configuration that has its own.
+    pub parts: Vec<Part>,
+    pub looked_in: Vec<PathBuf>,
+    /// Config files that were passed over, with their versions.
+    pub rejected: Vec<(PathBuf, String)>,
+    /// The variables that steer the search, most specific first.
+    pub hints: Vec<String>,
+    pub at: Option<Location>,
+    /// Every line that searches for it or for a part.
+    pub(super) places: Vec<Location>,
+    pub(super) cause: Option<Cause>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Supply {
+    /// Sought on this machine.
+    Installed,
+    /// Built from sources that are part of the project.
+    Bundled,
+    Download,
+    /// A Git submodule that has not been checked out.
+    EmptySubmodule,
+    /// Its mode option exists, but this configuration neither seeks nor builds it.
+    Unused,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Part {
+    pub name: String,
+    pub variable: String,
+    /// `library`, `program`, `headers`, `file` or `package`.
+    pub kind: &'static str,
+    /// `None` if it was not found.
+    pub path: Option<String>,
+    pub configuration: Option<&'static str>,
+}
+
+impl Dependency {
+    pub(super) fn new(name: &str, supply: Supply) -> Self {
+        Self {
+            name: name.to_owned(),
+            supply,
+            found: supply == Supply::Bundled,
+            required: false,
+            version: None,
+            path: None,
+            mode: None,
+            parts: Vec::new(),
+            looked_in: Vec::new(),
+            rejected: Vec::new(),
+            hints: Vec::new(),
+            at: None,
+            places: Vec::new(),
+            cause: None,
+        }
+    }
+
+    /// A word or two for a table.
+    pub fn status(&self) -> &'static str {
+        match self.supply {
+            Supply::Installed if self.found => "found",
+            Supply::Installed => "missing",
+            Supply::Bundled => "bundled",
+            Supply::Download => "download",
+            Supply::EmptySubmodule => "empty submodule",
+            Supply::Unused => "not used",
+        }
+    }
+
+    /// Its parts and, for a miss, where the search went and what would help.
+    pub fn details(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for part in self.parts.iter().filter(|_| self.parts.len() > 1) {
+            let configuration = part.configuration.map(|name| format!(" ({name})")).unwrap_or_default();
+            let path = part.path.as_deref().unwrap_or("not found");
+            lines.push(format!("{} {}{configuration}: {path}", part.kind, part.name));
+        }
+        if let (Supply::EmptySubmodule, Some(path)) = (self.supply, &self.path) {
+            lines.push(format!("run `git submodule update --init {path}`"));
+        }
+        if self.supply != Supply::Installed || (self.found && self.parts.iter().all(|it| it.path.is_some())) {
+            return lines;
+        }
+        for (file, version) in &self.rejected {
+            lines.push(format!("rejected version {version} at {}", file.display()));
+        }
+        if !self.looked_in.is_empty() {
+            lines.push(format!("looked in {}", listed(self.looked_in.iter().map(|path| path.display()), 8)));
+        }
+        if !self.hints.is_empty() {
+            lines.push(format!("to say where it is, set {}", self.hints.join(" or ")));
+        }
+        lines
+    }
+}
+
+/// Those with a mode option first, then by name.
+pub fn dependencies(cx: Context) -> Vec<Dependency> {
+    let mut all = cx.provenance().map_or_else(|| from_cache(cx), |provenance| from_searches(cx, provenance));
+    all.extend(from_pkg_config(cx, &all));
+    for download in cx.provenance().into_iter().flat_map(|provenance| &provenance.downloads) {
+        all.push(Dependency {
+            path: Some(download.url.clone()),
+            at: cx.place(&download.cause.backtrace).cloned(),
+            cause: Some(download.cause.clone()),
+            ..Dependency::new(download_name(&download.url), Supply::Download)
+        });
+    }
+    for path in cx.project.empty_submodules() {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        all.push(Dependency {
+            path: Some(path.display().to_string()),
+            ..Dependency::new(&name, Supply::EmptySubmodule)
+        });
+    }
+    modes::attach(cx, &mut all);
+    all.sort_by_cached_key(|dependency| (dependency.mode.is_none(), dependency.name.to_lowercase()));
+    all
+}
+
+fn download_name(url: &str) -> &str {
+    let mut segments = url.trim_end_matches('/').split('/');
+    let is_forge = url.contains("/archive/") || url.contains("/releases/");
+    let segment = if is_forge { segments.nth(4) } else { segments.next_back() }.unwrap_or(url);
+    [".git", ".zip", ".tar", ".tgz"].iter().find_map(|end| segment.split_once(end)).map_or(segment, |it| it.0)
+}
+
+fn from_searches(cx: Context, provenance: &Provenance) -> Vec<Dependency> {
+    let mut all: Vec<Dependency> = Vec::new();
+    let mut by_name = rustc_hash::FxHashMap::default();
+    // For each search, the dependency that it belongs to.
+    let mut owners: Vec<Option<usize>> = Vec::new();
+    for search in &provenance.searches {
+        let by_cmake = search.cause.backtrace.innermost().is_none_or(|at| cx.project.is_cmakes(&at.file));
+        let parent = search.parent.and_then(|parent| *owners.get(parent)?);
+        let is_package = search.kind == SearchKind::Package;
+        // CMake's modules seek compilers, their tools and helpers of their own.
+        let is_own = search.variable.starts_with("CMAKE_") || (by_cmake && parent.is_none() && !is_package);
+        let name = search.names.first().filter(|_| !is_own);
+        let owner = name.map(|name| {
+            let index = parent.filter(|_| !is_package).unwrap_or_else(|| {
+                *by_name.entry(name.as_str()).or_insert_with(|| {
+                    all.push(Dependency::new(name, Supply::Installed));
+                    all.len() - 1
+                })
+            });
+            add_search(cx, &mut all[index], search, is_package || parent.is_none());
+            index
+        });
+        owners.push(owner);
+    }
+    for dependency in &mut all {
+        let general = ["CMAKE_PREFIX_PATH".to_owned()];
+        dependency.hints = distinct(dependency.hints.drain(..).chain(general));
+        dependency.looked_in = distinct(dependency.looked_in.drain(..));
+        dependency.rejected = distinct(dependency.rejected.drain(..));
+        let first_part = dependency.parts.iter().find_map(|part| part.path.clone());
+        dependency.path = dependency.path.take().or(first_part).filter(|_| dependency.found);
+    }
+    all
+}
+
+fn add_search(cx: Context, dependency: &mut Dependency, search: &Search, is_whole: bool) {
+    let found = search.found.as_ref().map(Value::to_string);
+    let at = cx.place(&search.cause.backtrace).cloned();
+    dependency.places.extend(at.clone());
+    if search.kind != SearchKind::Package {
+        let part = Part {
+            name: search.names.first().cloned().unwrap_or_default(),
+            variable: search.variable.clone(),
+            kind: match search.kind {
+                SearchKind::Library => "library",
+                SearchKind::Program => "program",
+                SearchKind::Path => "headers",
+                _ => "file",
+            },
+            path: found.clone(),
+            configuration: ["Debug", "Release"].into_iter().find(|name| {
+                super::words::words(&search.variable).any(|word| word.eq_ignore_ascii_case(name))
+            }),
+        };
+        // Searching again under the same variable is a second try, not a second part.
+        dependency.parts.retain(|other| other.variable != part.variable);
+        dependency.parts.push(part);
+    }
+    if is_whole {
+        dependency.found |= found.is_some();
+        dependency.required |= search.required;
+        dependency.version = dependency.version.take().or(search.version.clone()).filter(|it| !it.is_empty());
+        // A find module has no directory of its own to show; its parts have.
+        let is_module = |path: &String| path.ends_with(".cmake") && path.contains("/Find");
+        dependency.path =
+            dependency.path.take().or(found.clone().filter(|it| it.contains('/') && !is_module(it)));
+        if dependency.at.is_none() || search.required {
+            (dependency.at, dependency.cause) = (at, Some(search.cause.clone()));
+        }
+    }
+    if found.is_none() {
+        dependency.looked_in.extend(search.looked_in.iter().cloned());
+        dependency.rejected.extend(search.rejected.iter().cloned());
+    }
+    let steers = |option: &&String| is_hint(cx, option) && **option != search.variable;
+    dependency.hints.extend(search.cause.options.iter().filter(steers).cloned());
+    let is_module = search.kind == SearchKind::Package && cx.entry(&search.variable).is_none();
+    if is_module {
+        dependency.hints.extend(search.names.first().map(|name| format!("{name}_ROOT")));
+    } else if is_whole || found.is_none() {
+        dependency.hints.push(search.variable.clone());
+    }
+}
+
+fn is_hint(cx: Context, name: &str) -> bool {
+    let is_path = cx.entry(name).is_some_and(|entry| entry.ty.is_path());
+    let is_result =
+        cx.provenance().is_some_and(|it| it.searches.iter().any(|search| search.variable == name));
+    let named = ["_DIR", "_DIRS", "_ROOT", "_PATH", "_PREFIX", "_HOME"].iter().any(|end| name.ends_with(end));
+    let settable = causes::is_setting(cx, name) || cx.entry(name).is_none();
+    (is_path || named) && settable && !is_result && !name.starts_with(['_']) && !name.starts_with("CMAKE_")
+}
+
+/// Without provenance, the help that the `find_*` commands give their entries tells them apart.
+fn from_cache(cx: Context) -> Vec<Dependency> {
+    let dependency = |(variable, entry): (&String, &crate::model::Entry)| {
+        let is_package = entry.help.starts_with(b"The directory containing a CMake configuration file");
+        let is_file = entry.ty.is_path() && entry.help.starts_with(b"Path to a ");
+        if !(is_package || is_file) || variable.starts_with("CMAKE_") {
+            return None;
+        }
+        let name = variable.strip_suffix("_DIR").filter(|_| is_package).unwrap_or(variable);
+        Some(Dependency {
+            found: entry.value.is_true(),
+            path: entry.value.is_true().then(|| entry.value.to_string()),
+            hints: vec![variable.clone(), "CMAKE_PREFIX_PATH".into()],
+            ..Dependency::new(name, Supply::Installed)
+        })
+    };
+    cx.cache().iter().filter_map(dependency).collect()
+}
+
+/// The modules that `pkg_check_modules` looked up, which it notes in the cache.
+fn from_pkg_config(cx: Context, known: &[Dependency]) -> Vec<Dependency> {
+    let checked = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Internal);
+    let checked = checked.filter_map(|(name, _)| Some((name, name.strip_prefix("__pkg_config_checked_")?)));
+    let dependency = |(marker, start): (&String, &str)| {
+        let value = |end: &str| cx.value(&format!("{start}_{end}")).filter(|value| !value.is_empty());
+        let name =
+            value("MODULE_NAME").map_or_else(|| start.trim_start_matches('_').into(), Value::to_string);
+        let trace = cx.trace(marker);
+        let cause = trace.and_then(|trace| Some(&trace.overrides.last()?.cause));
+        let is_finder = |file: &Path| {
+            let name = file.file_name().unwrap_or_default();
+            name.as_encoded_bytes().starts_with(b"Find") && name != "FindPkgConfig.cmake"
+        };
+        let is_part = start.starts_with("PC_")
+            || cause.is_some_and(|it| it.backtrace.0.iter().any(|at| is_finder(&at.file)));
+        let is_left_over = cx.provenance().is_some() && trace.is_none();
+        if is_part || is_left_over || known.iter().any(|other| other.name.eq_ignore_ascii_case(&name)) {
+            return None;
+        }
+        Some(Dependency {
+            found: value("FOUND").is_some_and(Value::is_true),
+            version: value("VERSION").map(Value::to_string),
+            path: value("PREFIX").map(Value::to_string),
+            hints: vec!["CMAKE_PREFIX_PATH".into()],
+            at: cause.and_then(|cause| cx.place(&cause.backtrace)).cloned(),
+            cause: cause.cloned(),
+            ..Dependency::new(&name, Supply::Installed)
+        })
+    };
+    checked.filter_map(dependency).collect()
+}

@@ -1,0 +1,69 @@
+//! Booleans that belong together, and booleans that a list sets.
+
+use std::collections::BTreeMap;
+
+use super::domain::{Domain, Kind};
+use super::words::{as_name, has_words, words};
+use super::{Context, causes};
+use crate::model::{EntryType, UseKind, Value};
+
+/// Booleans whose names start alike, such as `APP_DRIVER_*`.
+pub struct Family<'a> {
+    pub members: Vec<&'a str>,
+    /// The `*_DEFAULTS` option that their defaults follow.
+    pub switch: Option<&'a str>,
+}
+
+/// By the start that the members share, without its last underscore.
+pub fn families<'a>(cx: Context<'a>) -> BTreeMap<&'a str, Family<'a>> {
+    let cached = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Bool).map(|(name, _)| name);
+    let variables = cx.provenance().into_iter().flat_map(|provenance| &provenance.variables);
+    let dependent = variables.filter(|(_, trace)| trace.dependent.is_some()).map(|(name, _)| name);
+    let booleans: std::collections::BTreeSet<_> = cached.chain(dependent).map(String::as_str).collect();
+    let mut families = BTreeMap::new();
+    for name in &booleans {
+        if let Some(start) = name.strip_suffix("_DEFAULTS") {
+            families.insert(start, Family { members: Vec::new(), switch: Some(*name) });
+        }
+    }
+    let starts = |name: &'a str| name.rmatch_indices('_').map(move |(end, _)| &name[..end]);
+    let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
+    booleans.iter().flat_map(|name| starts(name)).for_each(|start| *sizes.entry(start).or_default() += 1);
+    for name in booleans.into_iter().filter(|name| !name.ends_with("_DEFAULTS")) {
+        let switched =
+            starts(name).find(|start| families.get(start).is_some_and(|family| family.switch.is_some()));
+        let shared = || starts(name).find(|start| words(start).count() >= 2 && sizes[start] >= 3);
+        if let Some(start) = switched.or_else(shared).filter(|start| !start.starts_with("CMAKE_")) {
+            families.entry(start).or_insert(Family { members: Vec::new(), switch: None }).members.push(name);
+        }
+    }
+    families.retain(|_, family| family.members.len() >= 2);
+    families
+}
+
+/// The list option that sets a boolean, with the item that stands for it.
+pub fn list_behind(cx: Context, name: &str) -> Option<(String, Value)> {
+    let last = cx.trace(name)?.overrides.last()?;
+    let item_of = |list: &str| {
+        let domain = Domain::of(cx, list);
+        let rest = name.strip_prefix(words(list).next()?).unwrap_or(name);
+        let items = domain.choices.into_iter().chain(cx.value(list)?.items());
+        let item = items.filter(|item| has_words(rest.as_bytes(), item)).max_by_key(|item| item.len())?;
+        (domain.kind == Kind::List).then(|| (list.to_owned(), item))
+    };
+    let direct = causes::options(&last.cause).into_iter().filter(|list| *list != name).find_map(item_of);
+    direct.or_else(|| {
+        // Code that first turns every switch off does so without looking at the list.
+        let names_variable = |trace: &crate::model::Trace| {
+            trace.uses.iter().any(|used| matches!(used.kind, UseKind::NamesVariable | UseKind::StandsFor(_)))
+        };
+        let lists = cx.provenance()?.variables.iter().filter(|(_, trace)| names_variable(trace));
+        lists.filter_map(|(list, trace)| Some((item_of(list)?, trace))).find_map(|((list, item), trace)| {
+            let named = trace.uses.iter().filter(|used| used.kind == UseKind::NamesVariable);
+            let pattern = as_name(name.as_bytes()).replace(&as_name(&item), "*");
+            let (head, tail) = pattern.split_once('*')?;
+            let mut named = named.map(|used| as_name(&used.subject));
+            named.any(|other| other.starts_with(head) && other.ends_with(tail)).then_some((list, item))
+        })
+    })
+}

@@ -1,0 +1,161 @@
+//! Sorts options by who declared them.
+
+use std::path::{Component, Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::Context;
+use super::words::{prefix, words};
+use crate::model::{EntryType, Search, SearchKind};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Group {
+    pub owner: Owner,
+    /// Unique among the groups.
+    pub title: String,
+}
+
+/// In the order shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Owner {
+    Project,
+    /// The project reads it, but no one declares it.
+    Undeclared,
+    Cmake,
+    Subproject,
+    /// The result of a search, or a setting of an installed package.
+    Dependency,
+    /// Nothing in this configuration declares it.
+    Other,
+}
+
+const THIRD_PARTY: [&str; 9] =
+    ["third_party", "third-party", "thirdparty", "3rdparty", "extern", "vendor", "deps", "_deps", "contrib"];
+
+pub struct Owners<'a> {
+    cx: Context<'a>,
+    pub project_name: String,
+    subprojects: FxHashMap<PathBuf, &'a str>,
+    searches: FxHashMap<&'a str, &'a Search>,
+    /// The first word of most of the project's own options.
+    pub own_prefix: Option<&'a str>,
+}
+
+impl<'a> Owners<'a> {
+    pub fn new(cx: Context<'a>) -> Self {
+        let fixed = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Static);
+        let subprojects = fixed
+            .filter_map(|(name, entry)| Some((entry.value.to_path(), name.strip_suffix("_SOURCE_DIR")?)))
+            .filter(|(directory, _)| *directory != cx.request.source_dir)
+            .collect();
+        let searches = cx.provenance().into_iter().flat_map(|provenance| &provenance.searches);
+        let searches = searches.map(|search| (search.variable.as_str(), search)).collect();
+        let project_name = cx.value("CMAKE_PROJECT_NAME").map_or("Project".into(), ToString::to_string);
+        let mut owners = Self { cx, project_name, subprojects, searches, own_prefix: None };
+        owners.own_prefix = owners.commonest_prefix();
+        owners
+    }
+
+    fn commonest_prefix(&self) -> Option<&'a str> {
+        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+        for (name, _) in self.cx.cache().iter().filter(|(_, entry)| entry.is_shown()) {
+            if self.by_declaration(name).is_none_or(|group| group.owner == Owner::Project) {
+                counts.extend(
+                    prefix(name, 1).map(|word| (word, counts.get(word).map_or(1, |count| count + 1))),
+                );
+            }
+        }
+        counts.remove("CMAKE");
+        let named =
+            |word: &str| words(&self.project_name).next().is_some_and(|own| own.eq_ignore_ascii_case(word));
+        counts.into_iter().max_by_key(|&(word, count)| (named(word), count, word)).map(|(word, _)| word)
+    }
+
+    pub fn group(&self, name: &str) -> Group {
+        self.by_declaration(name).unwrap_or_else(|| self.by_name(name))
+    }
+
+    fn by_declaration(&self, name: &str) -> Option<Group> {
+        if name.starts_with("CMAKE_") && !self.project_name.eq_ignore_ascii_case("cmake") {
+            return Some(Group { owner: Owner::Cmake, title: "CMake".into() });
+        }
+        if let Some(search) = self.searches.get(name).filter(|_| !name.starts_with("CMAKE_")) {
+            let searches = &self.cx.provenance()?.searches;
+            let package = search.parent.and_then(|parent| searches.get(parent)).unwrap_or(search);
+            let title = if package.kind == SearchKind::Package { "Packages" } else { "Tools and libraries" };
+            return Some(Group { owner: Owner::Dependency, title: title.into() });
+        }
+        let cause = self.cx.traces(name).find_map(|trace| {
+            let dependent = trace.dependent.as_ref().map(|dependent| &dependent.cause);
+            dependent.or(trace.declaration.as_ref().map(|declaration| &declaration.cause))
+        })?;
+        let file = &cause.backtrace.innermost()?.file;
+        if self.cx.project.is_cmakes(file) && name != "BUILD_TESTING" {
+            let finder = |file: &Path| {
+                file.file_name().is_some_and(|file| file.as_encoded_bytes().starts_with(b"Find"))
+            };
+            if cause.backtrace.0.iter().any(|at| finder(&at.file)) {
+                return Some(Group { owner: Owner::Dependency, title: "Packages".into() });
+            } else if prefix(name, 1).is_none_or(|first| !first.eq_ignore_ascii_case(&self.project_name)) {
+                return Some(Group { owner: Owner::Cmake, title: "CMake".into() });
+            }
+        }
+        Some(self.by_file(&self.cx.place(&cause.backtrace)?.file, name))
+    }
+
+    pub fn by_file(&self, file: &Path, name: &str) -> Group {
+        let source_dir = &self.cx.request.source_dir;
+        let own = || Group { owner: Owner::Project, title: self.project_name.clone() };
+        let subproject = |title: &str| Group { owner: Owner::Subproject, title: title.into() };
+        // A project may call `project()` again for parts of itself.
+        if prefix(name, 1).is_some_and(|first| Some(first) == self.own_prefix) && file.starts_with(source_dir)
+        {
+            return own();
+        }
+        let mut directories = file.ancestors().take_while(|directory| !source_dir.starts_with(directory));
+        if let Some(title) = directories.find_map(|directory| self.subprojects.get(directory)) {
+            return subproject(title);
+        }
+        let text = |component: Component<'_>| component.as_os_str().to_string_lossy().into_owned();
+        if let Ok(relative) = file.parent().unwrap_or(file).strip_prefix(source_dir) {
+            let mut below =
+                relative.components().map(text).skip_while(|part| !THIRD_PARTY.contains(&&**part));
+            return below.nth(1).map_or_else(own, |title| subproject(&title));
+        }
+        let beside = source_dir.parent().and_then(|parent| file.strip_prefix(parent).ok());
+        match beside.filter(|_| !file.to_string_lossy().contains("/lib/cmake/")) {
+            Some(beside) => subproject(&beside.components().next().map(text).unwrap_or_default()),
+            None => Group { owner: Owner::Dependency, title: "Packages".into() },
+        }
+    }
+
+    /// Without a declaration to go by, as with a bare cache.
+    fn by_name(&self, name: &str) -> Group {
+        let first = prefix(name, 1).unwrap_or(name);
+        let subproject = self.subprojects.values().filter(|title| title.eq_ignore_ascii_case(first)).min();
+        let searched = self.cx.entry(name).is_some_and(|entry| entry.ty.is_path());
+        let (owner, title) = match subproject {
+            _ if first == "CMAKE" => (Owner::Cmake, "CMake"),
+            _ if Some(first) == self.own_prefix || first == "BUILD" => (Owner::Project, &*self.project_name),
+            Some(title) => (Owner::Subproject, *title),
+            None if searched => (Owner::Dependency, "Packages"),
+            None => (Owner::Other, "Other"),
+        };
+        Group { owner, title: title.into() }
+    }
+}
+
+/// Splits the project's own options by their first two words, where enough of them share these.
+pub fn split_own<'r>(groups: impl Iterator<Item = (&'r str, &'r mut Group)>) {
+    let own: Vec<_> = groups.filter(|(_, group)| group.owner == Owner::Project).collect();
+    let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+    own.iter()
+        .filter_map(|(name, _)| prefix(name, 2))
+        .for_each(|start| *counts.entry(start).or_default() += 1);
+    for (name, group) in own {
+        if let Some(start) = prefix(name, 2).filter(|start| counts[start] >= 3) {
+            group.title = start.to_owned();
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Variables that the project reads but no one declares.
+
+use rustc_hash::FxHashSet;
+
+use super::Context;
+use super::groups::{Owner, Owners};
+use super::words::{prefix, words};
+use crate::model::{Trace, UseKind};
+
+pub struct Input<'a> {
+    pub name: &'a str,
+    /// More likely a setting for users than a variable that this configuration happens not to set.
+    pub likely: bool,
+}
+
+pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>> {
+    let Some(provenance) = cx.provenance() else { return Vec::new() };
+    let declared = provenance.variables.iter().filter(|(_, trace)| trace.declaration.is_some());
+    let shown = declared.filter(|(name, _)| cx.entry(name).is_some_and(|entry| entry.is_shown()));
+    let starts: FxHashSet<_> =
+        shown.flat_map(|(name, _)| [prefix(name, 1), prefix(name, 2)]).flatten().collect();
+    let hints = provenance.searches.iter().flat_map(|search| &search.cause.options);
+    let hints: FxHashSet<_> = hints.map(String::as_str).collect();
+    let input = |(name, trace): (&'a String, &Trace)| {
+        let read = trace.reads.iter().find(|at| !cx.project.is_cmakes(&at.file))?;
+        if !is_undeclared(trace) || !looks_like_a_setting(name) || cx.project.documented().contains(name) {
+            return None;
+        }
+        let first = prefix(name, 1);
+        let own = first == owners.own_prefix
+            || first.is_some_and(|first| first.eq_ignore_ascii_case(&owners.project_name));
+        let in_project = owners.by_file(&read.file, name).owner == Owner::Project;
+        let among_options = |count| prefix(name, count).is_some_and(|start| starts.contains(start));
+        let has_choices = trace.uses.iter().any(|used| match &used.kind {
+            UseKind::Equals(word) => !word.is_empty(),
+            kind => matches!(kind, UseKind::Matches { .. } | UseKind::Iterated | UseKind::Contains(_)),
+        });
+        let score = 2 * i32::from(own)
+            + i32::from(in_project)
+            + i32::from(among_options(1))
+            + i32::from(among_options(2))
+            + i32::from(has_choices)
+            + 2 * i32::from(hints.contains(name.as_str()))
+            - 2 * i32::from(trace.ever_set);
+        (score >= 2).then_some(Input { name, likely: score >= 4 || (own && in_project && !trace.ever_set) })
+    };
+    provenance.variables.iter().filter_map(input).collect()
+}
+
+pub fn is_undeclared(trace: &Trace) -> bool {
+    trace.declaration.is_none() && trace.dependent.is_none() && !trace.reads.is_empty()
+}
+
+/// Rules out locals, parsed arguments and the results of searches and checks.
+fn looks_like_a_setting(name: &str) -> bool {
+    let mut parts = words(name);
+    let (Some(first), Some(last)) = (parts.next(), parts.next_back()) else { return false };
+    name.starts_with(|c: char| c.is_ascii_uppercase())
+        && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_')
+        && !["ARG", "ARGS", "CMAKE", "HAVE"].contains(&first)
+        && !["FOUND", "ISSET", "AVAILABLE", "POPULATED", "ARGUMENTS", "NOTFOUND"].contains(&last)
+}
