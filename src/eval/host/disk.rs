@@ -1,0 +1,226 @@
+//! The real file system, asked once about each thing and remembered for all evaluations.
+
+use std::fs::{self, File, FileType};
+use std::hash::Hasher;
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHasher};
+
+use super::lock;
+use crate::model::Value;
+use crate::sys::confine::{Permission, Stamp, mode_of};
+
+/// A directory that is asked for more names than this is listed instead.
+const NAMES_BEFORE_LISTING: usize = 6;
+/// A larger file counts as unreadable.
+const MAX_FILE_SIZE: u64 = 1 << 30;
+
+type Names = FxHashMap<Box<[u8]>, Arc<Entry>>;
+type ByName<T> = Mutex<FxHashMap<Box<[u8]>, T>>;
+
+#[derive(Default)]
+pub struct Disk {
+    listings: ByName<Arc<Listing>>,
+    /// Outlives `forget`, so that an unchanged file keeps its `Arc`.
+    contents: ByName<Content>,
+}
+
+impl Disk {
+    /// `directory` is free of links, and empty for the root.
+    pub fn listing(&self, directory: &[u8]) -> Arc<Listing> {
+        if let Some(listing) = lock(&self.listings).get(directory) {
+            return Arc::clone(listing);
+        }
+        let listing = Arc::new(Listing::new(directory));
+        Arc::clone(lock(&self.listings).entry(directory.into()).or_insert(listing))
+    }
+
+    pub fn forget(&self) {
+        lock(&self.listings).clear();
+    }
+
+    /// These bytes, in the `Arc` that `path` had before if they are the same.
+    pub fn share(&self, path: &[u8], bytes: &[u8]) -> Arc<[u8]> {
+        self.remember(path, bytes, None).bytes
+    }
+
+    fn remember(&self, path: &[u8], bytes: &[u8], stamp: Option<Stamp>) -> Content {
+        let mut contents = lock(&self.contents);
+        let same = contents.get(path).map(|old| &old.bytes).filter(|old| old[..] == *bytes);
+        let content = Content { bytes: same.cloned().unwrap_or_else(|| bytes.into()), stamp };
+        contents.insert(path.into(), content.clone());
+        content
+    }
+
+    fn read(&self, path: &[u8]) -> Option<Content> {
+        let name = path.to_path_lossy();
+        // Asked before opening, which a pipe would block.
+        let metadata = fs::metadata(&name).ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_SIZE)?;
+        let stamp = Stamp::settled(&metadata);
+        if let Some(old) = lock(&self.contents).get(path).filter(|old| stamp.is_some() && old.stamp == stamp)
+        {
+            return Some(old.clone());
+        }
+        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+        File::open(&name).ok()?.take(MAX_FILE_SIZE).read_to_end(&mut bytes).ok()?;
+        Some(self.remember(path, &bytes, stamp))
+    }
+}
+
+#[derive(Clone)]
+pub struct Content {
+    pub bytes: Arc<[u8]>,
+    pub stamp: Option<Stamp>,
+}
+
+/// A quick hash, to notice a change.
+pub fn digest(bytes: &[u8]) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write(bytes);
+    hasher.finish()
+}
+
+/// What is known of one directory's names.
+pub struct Listing {
+    pub path: Value,
+    pub stamp: Option<Stamp>,
+    /// `None` inside if the directory cannot be listed.
+    all: OnceLock<Option<Names>>,
+    asked: ByName<Option<Arc<Entry>>>,
+}
+
+impl Listing {
+    pub fn new(path: &[u8]) -> Self {
+        let stamp = fs::metadata(join(path, b"")).ok().as_ref().and_then(Stamp::settled);
+        Self { path: path.into(), stamp, all: OnceLock::new(), asked: Mutex::default() }
+    }
+
+    pub fn entry(&self, name: &[u8]) -> Option<Arc<Entry>> {
+        // Elsewhere names usually match in any letter case, which only the system can judge.
+        let listing_decides = cfg!(target_os = "linux");
+        if let Some(Some(all)) = self.all.get()
+            && (listing_decides || all.contains_key(name))
+        {
+            return all.get(name).cloned();
+        }
+        let mut asked = lock(&self.asked);
+        if let Some(entry) = asked.get(name) {
+            return entry.clone();
+        }
+        let path = join(&self.path, name);
+        let entry = fs::symlink_metadata(&path).ok().map(|metadata| Entry::new(path, metadata.file_type()));
+        asked.insert(name.into(), entry.clone());
+        if asked.len() > NAMES_BEFORE_LISTING {
+            drop(asked);
+            self.all();
+        }
+        entry
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &[u8]> {
+        self.all().into_iter().flat_map(|all| all.keys().map(|name| &**name))
+    }
+
+    /// Of the names, in any order.
+    pub fn digest(&self) -> u64 {
+        self.names().map(digest).fold(0, u64::wrapping_add)
+    }
+
+    fn all(&self) -> Option<&Names> {
+        let list = || {
+            let mut all = Names::default();
+            for found in fs::read_dir(join(&self.path, b"")).ok()?.flatten() {
+                if let Ok(file_type) = found.file_type() {
+                    all.insert(
+                        found.file_name().as_encoded_bytes().into(),
+                        Entry::new(found.path(), file_type),
+                    );
+                }
+            }
+            let asked = lock(&self.asked);
+            all.extend(asked.iter().filter_map(|(name, entry)| Some((name.clone(), entry.clone()?))));
+            Some(all)
+        };
+        self.all.get_or_init(list).as_ref()
+    }
+}
+
+fn join(directory: &[u8], name: &[u8]) -> PathBuf {
+    [directory, b"/", name].concat().to_path_lossy().into_owned()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Shape {
+    File,
+    Directory,
+    Link(Value),
+}
+
+#[derive(Clone, Copy)]
+pub struct Status {
+    pub stamp: Stamp,
+    pub modified: SystemTime,
+    pub mode: u32,
+    pub size: u64,
+}
+
+/// One name in a directory. Each fact is found out on first use and then never changes.
+pub struct Entry {
+    path: PathBuf,
+    file_type: FileType,
+    shape: OnceLock<Shape>,
+    permissions: OnceLock<u8>,
+    status: OnceLock<Option<Status>>,
+    content: OnceLock<Option<Content>>,
+}
+
+impl Entry {
+    fn new(path: PathBuf, file_type: FileType) -> Arc<Self> {
+        Arc::new(Self {
+            path,
+            file_type,
+            shape: OnceLock::new(),
+            permissions: OnceLock::new(),
+            status: OnceLock::new(),
+            content: OnceLock::new(),
+        })
+    }
+
+    pub fn shape(&self) -> &Shape {
+        self.shape.get_or_init(|| match self.file_type {
+            it if it.is_symlink() => {
+                Shape::Link(fs::read_link(&self.path).unwrap_or_default().as_path().into())
+            }
+            it if it.is_dir() => Shape::Directory,
+            _ => Shape::File,
+        })
+    }
+
+    /// The sum of each granted `Permission`.
+    pub fn permissions(&self) -> u8 {
+        let granted =
+            || Permission::ALL.into_iter().filter(|it| it.is_granted(&self.path)).map(|it| it as u8).sum();
+        *self.permissions.get_or_init(granted)
+    }
+
+    pub fn status(&self) -> Option<Status> {
+        *self.status.get_or_init(|| {
+            let metadata = fs::metadata(&self.path).ok()?;
+            let (stamp, mode) = (Stamp::of(&metadata), mode_of(&metadata));
+            Some(Status { stamp, modified: metadata.modified().ok()?, mode, size: metadata.len() })
+        })
+    }
+
+    pub fn content(&self, disk: &Disk) -> Option<&Content> {
+        self.content.get_or_init(|| disk.read(self.path.as_os_str().as_encoded_bytes())).as_ref()
+    }
+
+    /// The content, if it has been read.
+    pub fn known_content(&self) -> Option<&Content> {
+        self.content.get()?.as_ref()
+    }
+}

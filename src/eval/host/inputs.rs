@@ -1,0 +1,221 @@
+//! Everything that an evaluation read, and whether it still holds.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::disk::{Disk, Entry, Listing, Shape, digest};
+use crate::model::Value;
+use crate::sys::confine::Stamp;
+
+/// Cheap to clone. Variables that the request itself sets are not among the inputs.
+#[derive(Clone, Default)]
+pub struct Inputs(Arc<Recorded>);
+
+#[derive(Default)]
+struct Recorded {
+    readings: Vec<Reading>,
+    environment: BTreeMap<Value, Option<Value>>,
+    /// Made from the other fields when first needed, which for most evaluations is never.
+    facts: OnceLock<Facts>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Facts {
+    directories: Vec<DirectoryFacts>,
+    /// Digests only: values may be secrets.
+    environment: Vec<(Value, Option<u64>)>,
+}
+
+impl Inputs {
+    pub(super) fn new(readings: Vec<Reading>, environment: BTreeMap<Value, Option<Value>>) -> Self {
+        Self(Arc::new(Recorded { readings, environment, facts: OnceLock::new() }))
+    }
+
+    /// Whether an evaluation of the same request would read the same now.
+    pub fn is_current(&self) -> bool {
+        self.first_change().is_none()
+    }
+
+    /// A path, or `$ENV{NAME}`, that is no longer as it was read.
+    pub fn first_change(&self) -> Option<PathBuf> {
+        let facts = self.facts();
+        let changed = |(name, was): &&(Value, Option<u64>)| {
+            std::env::var_os(name.to_os_str_lossy()).map(|now| digest(now.as_encoded_bytes())) != *was
+        };
+        if let Some((name, _)) = facts.environment.iter().find(changed) {
+            return Some(format!("$ENV{{{name}}}").into());
+        }
+        facts.directories.iter().find_map(DirectoryFacts::first_change)
+    }
+
+    fn facts(&self) -> &Facts {
+        let Recorded { readings, environment, facts } = &*self.0;
+        facts.get_or_init(|| Facts {
+            directories: readings.iter().map(Reading::facts).collect(),
+            environment: environment
+                .iter()
+                .map(|(name, value)| (name.clone(), value.as_deref().map(digest)))
+                .collect(),
+        })
+    }
+}
+
+impl fmt::Debug for Inputs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inputs").finish_non_exhaustive()
+    }
+}
+
+impl Serialize for Inputs {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.facts().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Inputs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let facts = Facts::deserialize(deserializer)?.into();
+        Ok(Self(Arc::new(Recorded { facts, ..Recorded::default() })))
+    }
+}
+
+/// A set of questions about an entry, beyond its shape.
+#[derive(Clone, Copy)]
+pub(super) struct Asked(u8);
+
+impl Asked {
+    pub const SHAPE: Self = Self(0);
+    pub const PERMISSIONS: Self = Self(1);
+    pub const MODE: Self = Self(2);
+    pub const STATUS: Self = Self(4);
+    pub const CONTENT: Self = Self(8);
+
+    fn has(self, question: Self) -> bool {
+        self.0 & question.0 != 0
+    }
+}
+
+/// One directory on disk, with what one evaluation has asked of it.
+pub(super) struct Reading {
+    listing: Arc<Listing>,
+    listed: bool,
+    positions: FxHashMap<Box<[u8]>, usize>,
+    entries: Vec<(Option<Arc<Entry>>, Asked)>,
+}
+
+impl Reading {
+    pub fn new(listing: Arc<Listing>) -> Self {
+        Self { listing, listed: false, positions: FxHashMap::default(), entries: Vec::new() }
+    }
+
+    pub fn entry(&mut self, name: &[u8], question: Asked) -> Option<&Entry> {
+        let position = self.positions.get(name).copied().unwrap_or_else(|| {
+            self.positions.insert(name.into(), self.entries.len());
+            self.entries.push((self.listing.entry(name), Asked::SHAPE));
+            self.entries.len() - 1
+        });
+        let (entry, asked) = &mut self.entries[position];
+        asked.0 |= question.0;
+        entry.as_deref()
+    }
+
+    pub fn names(&mut self) -> impl Iterator<Item = &[u8]> {
+        self.listed = true;
+        self.listing.names()
+    }
+
+    fn facts(&self) -> DirectoryFacts {
+        let mut facts = DirectoryFacts {
+            path: self.listing.path.clone(),
+            stamp: self.listing.stamp,
+            names: self.listed.then(|| self.listing.digest()),
+            shapes: Vec::new(),
+            details: Vec::new(),
+        };
+        for (name, position) in &self.positions {
+            let (entry, asked) = &self.entries[*position];
+            facts.shapes.push((name[..].into(), entry.as_ref().map(|entry| entry.shape().clone())));
+            let details = entry.iter().flat_map(|entry| Detail::all(entry, *asked));
+            facts.details.extend(details.map(|detail| (name[..].into(), detail)));
+        }
+        facts
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct DirectoryFacts {
+    path: Value,
+    /// While it holds, so do `names` and `shapes`.
+    stamp: Option<Stamp>,
+    names: Option<u64>,
+    shapes: Vec<(Value, Option<Shape>)>,
+    details: Vec<(Value, Detail)>,
+}
+
+impl DirectoryFacts {
+    fn first_change(&self) -> Option<PathBuf> {
+        let path = |name: &[u8]| [&self.path, &b"/"[..], name].concat().to_path_lossy().into_owned();
+        let now = Listing::new(&self.path);
+        if self.stamp.is_none() || now.stamp != self.stamp {
+            if self.names.is_some_and(|names| names != now.digest()) {
+                return Some(path(b""));
+            }
+            let differs = |(name, was): &&(Value, Option<Shape>)| {
+                now.entry(name).as_deref().map(Entry::shape) != was.as_ref()
+            };
+            if let Some((name, _)) = self.shapes.iter().find(differs) {
+                return Some(path(name));
+            }
+        }
+        let holds = |name: &[u8], detail: &Detail| match detail {
+            Detail::Content(Some(stamp), _)
+                if fs::metadata(path(name)).is_ok_and(|it| Stamp::of(&it) == *stamp) =>
+            {
+                true
+            }
+            _ => now.entry(name).is_some_and(|entry| detail.holds(&entry)),
+        };
+        self.details.iter().find(|(name, detail)| !holds(name, detail)).map(|(name, _)| path(name))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+enum Detail {
+    Permissions(u8),
+    Mode(Option<u32>),
+    Status(Option<Stamp>),
+    /// The digest decides where the stamp differs. It is `None` for an unreadable file.
+    Content(Option<Stamp>, Option<u64>),
+}
+
+impl Detail {
+    fn all(entry: &Entry, asked: Asked) -> impl Iterator<Item = Self> {
+        let content = entry.known_content();
+        [
+            asked.has(Asked::PERMISSIONS).then(|| Self::Permissions(entry.permissions())),
+            asked.has(Asked::MODE).then(|| Self::Mode(entry.status().map(|it| it.mode))),
+            asked.has(Asked::STATUS).then(|| Self::Status(entry.status().map(|it| it.stamp))),
+            asked
+                .has(Asked::CONTENT)
+                .then(|| Self::Content(content.and_then(|it| it.stamp), content.map(|it| digest(&it.bytes)))),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    fn holds(&self, entry: &Entry) -> bool {
+        match *self {
+            Self::Permissions(was) => entry.permissions() == was,
+            Self::Mode(was) => entry.status().map(|it| it.mode) == was,
+            Self::Status(was) => entry.status().map(|it| it.stamp) == was,
+            Self::Content(_, was) => entry.content(&Disk::default()).map(|it| digest(&it.bytes)) == was,
+        }
+    }
+}
