@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::disk::{Disk, Entry, Listing, Shape};
 use super::inputs::{Asked, Reading};
+use crate::eval::path::is_within;
 use crate::model::Value;
-use crate::sys::confine::Permission;
+use crate::sys::confine::{Change, Permission, Stamp};
 
 const MAX_LINKS: u32 = 40;
 const ROOT: DirectoryId = 0;
@@ -30,8 +31,17 @@ pub struct Files<'h> {
     /// Directories by their spelling, so that a lookup takes one step, not one per component.
     spelled: FxHashMap<Box<[u8]>, DirectoryId>,
     absent: FxHashSet<Box<[u8]>>,
-    /// By real path. `None` lifts the mark of a directory above.
-    unknown: FxHashMap<Vec<u8>, Option<u32>>,
+    /// By real path.
+    unknown: FxHashMap<Vec<u8>, Mark>,
+}
+
+/// What is known of a path and all under it. The nearest mark holds.
+#[derive(Clone, Copy)]
+enum Mark {
+    Known,
+    Unknown(u32),
+    /// Only what is missing is in doubt.
+    Absences(u32),
 }
 
 struct Directory {
@@ -172,18 +182,26 @@ impl<'h> Files<'h> {
         names
     }
 
+    pub fn has_unknowns(&self) -> bool {
+        !self.unknown.is_empty()
+    }
+
+    /// Says that under a directory, whatever seems to be missing may be there after all.
+    pub fn mark_absences_unknown(&mut self, directory: &[u8], token: u32) {
+        let key = self.resolved(directory);
+        if self.unknown(directory).is_none() {
+ self.unknown.insert(key, Mark::Absences(token)); }
+    }
+
     /// The token of the unknown that this path, or a directory above it, rests on.
     pub fn unknown(&mut self, path: &[u8]) -> Option<u32> {
         if self.unknown.is_empty() {
             return None;
         }
-        let key = self.resolved(path);
-        let mut rest = &key[..];
-        loop {
-            match self.unknown.get(rest) {
-                Some(mark) => return *mark,
-                None => rest = split(rest)?.0,
-            }
+        match self.mark(path) {
+            Mark::Known => None,
+            Mark::Unknown(token) => Some(token),
+            Mark::Absences(token) => self.kind(path).is_none().then_some(token),
         }
     }
 
@@ -192,10 +210,22 @@ impl<'h> Files<'h> {
         if self.unknown.is_empty() {
             return None;
         }
+        if let Mark::Unknown(token) | Mark::Absences(token) = self.mark(directory) {
+            return Some(token);
+        }
         let key = self.resolved(directory);
         let inside = |path: &[u8]| split(path).is_some_and(|(parent, name)| parent == key && matches(name));
-        let marked = self.unknown.iter().filter(|(path, _)| inside(path)).filter_map(|(_, mark)| *mark).min();
-        marked.or_else(|| self.unknown(directory))
+        let token = |(path, mark): (&Vec<u8>, &Mark)| match mark {
+            Mark::Unknown(token) if inside(path) => Some(*token),
+            _ => None,
+        };
+        self.unknown.iter().filter_map(token).min()
+    }
+
+    fn mark(&mut self, path: &[u8]) -> Mark {
+        let key = self.resolved(path);
+        let mut above = std::iter::successors(Some(&key[..]), |path| Some(split(path)?.0));
+        above.find_map(|path| self.unknown.get(path).copied()).unwrap_or(Mark::Known)
     }
 
     /// Says that the content or existence of a file, or of anything under a directory, is not
@@ -203,9 +233,9 @@ impl<'h> Files<'h> {
     pub fn mark_unknown(&mut self, path: &[u8], token: u32) {
         let key = self.resolved(path);
         if self.kind(path) == Some(FileKind::Directory) {
-            self.unknown.retain(|below, mark| mark.is_some() || !is_within(below, &key));
+            self.unknown.retain(|below, mark| matches!(mark, Mark::Unknown(_)) || !is_within(below, &key));
         }
-        self.unknown.insert(key, Some(token));
+        self.unknown.insert(key, Mark::Unknown(token));
     }
 
     /// Replaces a file's content, making the directories above it. False if that cannot be done.
@@ -264,13 +294,54 @@ impl<'h> Files<'h> {
 
     /// Removes a file, a link, or a directory with all that is in it.
     pub fn remove(&mut self, path: &[u8]) {
-        if !self.unknown.is_empty() {
-            let key = self.resolved(path);
-            self.unknown.retain(|below, _| !is_within(below, &key));
+        if self.has_unknowns() && self.kind(path) != Some(FileKind::File) { let key = self.resolved(path); self.unknown.retain(|below, _| !is_within(below, &key));
         }
         if let Some(place) = self.place(path.trim_end_with(|c| c == '/')) {
             self.put(place, Written::Removed);
         }
+    }
+
+    /// `None` for a file of the overlay.
+    pub(super) fn stamp(&mut self, path: &[u8]) -> Option<Stamp> {
+        let place = self.follow(path)?;
+        Some(self.entry(&place, Asked::STATUS)?.status()?.stamp)
+    }
+
+    /// The changes that turn the disk into what is seen here, by real path and parents first.
+    pub(super) fn overlay(&self) -> Vec<(Value, Change)> {
+        let (mut changes, mut unvisited) = (Vec::new(), vec![ROOT]);
+        while let Some(id) = unvisited.pop() {
+            let directory = &self.directories[id];
+            for (name, written) in &directory.written {
+                let path = Value::from([&directory.path, &b"/"[..], name].concat());
+                // A directory of the overlay starts out empty.
+                if matches!(written, Written::Directory) && directory.reading.is_some() {
+                    changes.push((path.clone(), Change::Removed));
+                }
+                let change = match written {
+                    Written::File(file) => Change::File { bytes: Arc::clone(&file.bytes), mode: file.mode },
+                    Written::Directory => Change::Directory,
+                    Written::Link(target) => Change::Link(target.clone()),
+                    Written::Removed => Change::Removed,
+                };
+                changes.push((path, change));
+            }
+            unvisited.extend(directory.children.values());
+        }
+        changes
+    }
+
+    pub(super) fn apply(&mut self, path: &[u8], change: Change) {
+        let is_directory = !self.is_symlink(path) && self.kind(path) == Some(FileKind::Directory);
+        if !(is_directory && change == Change::Directory) {
+            self.remove(path);
+        }
+        match change {
+            Change::File { bytes, mode } => self.write_shared(path, bytes, Some(mode)),
+            Change::Directory => self.make_directory(path),
+            Change::Link(target) => self.make_link(path, &target),
+            Change::Removed => true,
+        };
     }
 
     pub(super) fn into_readings(self) -> Vec<Reading> {
@@ -322,7 +393,7 @@ impl<'h> Files<'h> {
             self.absent.clear();
         }
         if !self.unknown.is_empty() && !matches!(written, Written::Directory) {
-            self.unknown.insert(self.path_of(&place), None);
+            self.unknown.insert(self.path_of(&place), Mark::Known);
         }
         self.directories[place.directory].written.insert(place.name.into(), written);
     }
@@ -467,9 +538,4 @@ pub(super) fn split(path: &[u8]) -> Option<(&[u8], &[u8])> {
 
 fn is_dots(name: &[u8]) -> bool {
     matches!(name, b"" | b"." | b"..")
-}
-
-/// Whether `path` is `directory` or lies under it, going by their spelling.
-pub fn is_within(path: &[u8], directory: &[u8]) -> bool {
-    path.strip_prefix(directory).is_some_and(|rest| rest.is_empty() || rest[0] == b'/')
 }

@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs;
+use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::disk::{Disk, Entry, Listing, Shape, digest};
+use super::probe::significant;
+use super::{Files, process_environment};
 use crate::model::Value;
 use crate::sys::confine::Stamp;
 
@@ -21,21 +24,40 @@ pub struct Inputs(Arc<Recorded>);
 #[derive(Default)]
 struct Recorded {
     readings: Vec<Reading>,
-    environment: BTreeMap<Value, Option<Value>>,
-    /// Made from the other fields when first needed, which for most evaluations is never.
-    facts: OnceLock<Facts>,
+    /// Made from the readings when first needed, which for most evaluations is never.
+    directories: OnceLock<Vec<DirectoryFacts>>,
+    rest: Rest,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Facts {
-    directories: Vec<DirectoryFacts>,
+struct Rest {
     /// Digests only: values may be secrets.
-    environment: Vec<(Value, Option<u64>)>,
+    variables: Vec<(Value, Option<u64>)>,
+    environment: Option<u64>,
+    is_complete: bool,
 }
 
 impl Inputs {
-    pub(super) fn new(readings: Vec<Reading>, environment: BTreeMap<Value, Option<Value>>) -> Self {
-        Self(Arc::new(Recorded { readings, environment, facts: OnceLock::new() }))
+    /// `environment` is the process's whole one, if a probe was given it.
+    pub(super) fn new(
+        files: Files,
+        variables: BTreeMap<Value, Option<Value>>,
+        environment: Option<&BTreeMap<Value, Value>>,
+        is_complete: bool,
+    ) -> Self {
+        let variables = variables.into_iter().map(|(name, value)| (name, value.as_deref().map(digest))).collect();
+        let rest = Rest { variables, environment: environment.map(environment_digest), is_complete };
+        Self(Arc::new(Recorded { readings: files.into_readings(), directories: OnceLock::new(), rest }))
+    }
+
+    pub(super) fn of_files(files: Files) -> Self {
+        Self::new(files, BTreeMap::new(), None, true)
+    }
+
+    /// Whether these inputs decide the result. They do not if a probe was pending, was refused
+    /// something, or may depend on the time.
+    pub fn is_complete(&self) -> bool {
+        self.0.rest.is_complete
     }
 
     /// Whether an evaluation of the same request would read the same now.
@@ -45,26 +67,23 @@ impl Inputs {
 
     /// A path, or `$ENV{NAME}`, that is no longer as it was read.
     pub fn first_change(&self) -> Option<PathBuf> {
-        let facts = self.facts();
-        let changed = |(name, was): &&(Value, Option<u64>)| {
-            std::env::var_os(name.to_os_str_lossy()).map(|now| digest(now.as_encoded_bytes())) != *was
-        };
-        if let Some((name, _)) = facts.environment.iter().find(changed) {
+        let (rest, now) = (&self.0.rest, process_environment());
+        if let Some((name, _)) = rest.variables.iter().find(|(name, was)| now.get(name).map(|it| digest(it)) != *was) {
             return Some(format!("$ENV{{{name}}}").into());
         }
-        facts.directories.iter().find_map(DirectoryFacts::first_change)
+        if rest.environment.is_some_and(|was| was != environment_digest(&now)) {
+            return Some("$ENV{*}".into());
+        }
+        self.directories().iter().find_map(DirectoryFacts::first_change)
     }
 
-    fn facts(&self) -> &Facts {
-        let Recorded { readings, environment, facts } = &*self.0;
-        facts.get_or_init(|| Facts {
-            directories: readings.iter().map(Reading::facts).collect(),
-            environment: environment
-                .iter()
-                .map(|(name, value)| (name.clone(), value.as_deref().map(digest)))
-                .collect(),
-        })
+    fn directories(&self) -> &[DirectoryFacts] {
+        self.0.directories.get_or_init(|| self.0.readings.iter().map(Reading::facts).collect())
     }
+}
+
+fn environment_digest(environment: &BTreeMap<Value, Value>) -> u64 {
+    FxBuildHasher.hash_one(significant(environment).collect::<Vec<_>>())
 }
 
 impl fmt::Debug for Inputs {
@@ -75,14 +94,14 @@ impl fmt::Debug for Inputs {
 
 impl Serialize for Inputs {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.facts().serialize(serializer)
+        (self.directories(), &self.0.rest).serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Inputs {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let facts = Facts::deserialize(deserializer)?.into();
-        Ok(Self(Arc::new(Recorded { facts, ..Recorded::default() })))
+        let (directories, rest) = <(Vec<DirectoryFacts>, Rest)>::deserialize(deserializer)?;
+        Ok(Self(Arc::new(Recorded { readings: Vec::new(), directories: directories.into(), rest })))
     }
 }
 

@@ -3,19 +3,24 @@
 mod disk;
 mod files;
 mod inputs;
+mod probe;
 mod world;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub use files::{FileKind, Files, is_within};
+pub use files::{FileKind, Files};
 pub use inputs::Inputs;
+pub use probe::{Doubt, Kind, Probe, Probed, Question, Reply, VERDICT, workspace};
 pub use world::World;
 
 use crate::cmake::Cmake;
 use crate::model::{Cancel, Request, Value};
+use crate::sys::confine;
 use disk::Disk;
+use probe::{Memory, Queue};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -28,33 +33,66 @@ pub struct Settings {
 /// What evaluations share: remembered listings, file contents and probe answers.
 pub struct Host {
     pub cmake: Cmake,
-    pub settings: Settings,
-    disk: Disk,
-    environment: BTreeMap<Value, Value>,
+    shared: Arc<Shared>,
 }
 
-/// A process whose answer an evaluation needs.
-pub struct Probe;
+/// The part of the host that running probes keep alive.
+struct Shared {
+    settings: Settings,
+    disk: Disk,
+    environment: BTreeMap<Value, Value>,
+    memory: Memory,
+    queue: Queue,
+    /// The number of refreshes.
+    generation: AtomicU32,
+    boot: OnceLock<u64>,
+}
 
 impl Host {
     pub fn new(cmake: &Cmake, settings: Settings) -> Self {
-        let environment =
-            std::env::vars_os().map(|(name, value)| ((&*name).into(), (&*value).into())).collect();
-        Self { cmake: cmake.clone(), settings, disk: Disk::default(), environment }
+        let shared = Shared {
+            memory: Memory::new(settings.cache_dir.as_deref()),
+            settings,
+            disk: Disk::default(),
+            environment: process_environment(),
+            queue: Queue::default(),
+            generation: AtomicU32::new(0),
+            boot: OnceLock::new(),
+        };
+        Self { cmake: cmake.clone(), shared: Arc::new(shared) }
     }
 
     pub fn world(&self, request: &Request) -> World<'_> {
-        World::new(self, request)
+        World::new(&self.shared, request)
     }
 
-    /// Forgets what was seen of files, so that later evaluations look again.
+    /// Makes later evaluations look at the files again, and run the project's processes again.
     pub fn refresh(&self) {
-        self.disk.forget();
+        self.shared.disk.forget();
+        self.shared.generation.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Runs probes on all cores, in order. Returns when all are answered, or soon after an answer
     /// contradicts the guess that the evaluation went on with; the others then carry on.
-    pub fn run_probes(&self, _pending: Vec<Probe>, _cancel: &Cancel) {}
+    pub fn run_probes(&self, pending: Vec<Probe>, cancel: &Cancel) {
+        Queue::run(&self.shared, pending, cancel);
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        self.shared.queue.closing.cancel();
+    }
+}
+
+impl Shared {
+    fn boot(&self) -> u64 {
+        *self.boot.get_or_init(|| disk::digest(&confine::boot_id()))
+    }
+}
+
+fn process_environment() -> BTreeMap<Value, Value> {
+    std::env::vars_os().map(|(name, value)| ((&*name).into(), (&*value).into())).collect()
 }
 
 /// Everything behind these locks is a memo, which a panic elsewhere leaves valid.

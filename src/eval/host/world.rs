@@ -3,46 +3,153 @@
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use super::{Files, Host, Inputs, Probe};
-use crate::model::{Request, Value};
+use super::probe::{Validity, Keys, Place, Queue, Record};
+use super::{Doubt, Files, Inputs, Probe, Probed, Question, Shared};
+use crate::model::{Cancel, Request, Value};
 
 /// The files (through `Deref`), the environment and the probes of one evaluation.
 pub struct World<'h> {
-    host: &'h Host,
+    host: &'h Arc<Shared>,
     files: Files<'h>,
+    place: Place,
     /// By the request and by the project.
     changed_variables: BTreeMap<Value, Option<Value>>,
     read_variables: BTreeMap<Value, Option<Value>>,
+    /// The whole environment, once a probe has needed it and until it changes.
+    environment: Option<Arc<BTreeMap<Value, Value>>>,
+    probed: bool,
+    volatile: bool,
     pending: Vec<Probe>,
+    waiting: Option<Cancel>,
 }
 
 impl<'h> World<'h> {
-    pub(super) fn new(host: &'h Host, request: &Request) -> Self {
+    pub(super) fn new(host: &'h Arc<Shared>, request: &Request) -> Self {
+        let place = Place { source_dir: request.source_dir.as_path().into(), build_dir: request.build_dir.as_path().into() };
         let mut files = Files::new(&host.disk);
-        files.make_directory(&Value::from(request.build_dir.as_path()));
-        let changed_variables =
-            request.environment.iter().map(|(name, value)| (name[..].into(), value.clone())).collect();
-        Self { host, files, changed_variables, read_variables: BTreeMap::new(), pending: Vec::new() }
+        files.make_directory(&[&place.build_dir, &b"/CMakeFiles"[..]].concat());
+        Self {
+            host,
+            files,
+            place,
+            changed_variables: request.environment.iter().map(|(name, value)| (name[..].into(), value.clone())).collect(),
+            read_variables: BTreeMap::new(),
+            environment: None,
+            probed: false,
+            volatile: false,
+            pending: Vec::new(),
+            waiting: None,
+        }
     }
 
     pub fn env(&mut self, name: &[u8]) -> Option<Arc<[u8]>> {
         let name = Value::from(name);
         let value = self.changed_variables.get(&name).unwrap_or_else(|| {
-            self.read_variables
-                .entry(name)
-                .or_insert_with_key(|name| self.host.environment.get(name).cloned())
+            self.read_variables.entry(name).or_insert_with_key(|name| self.host.environment.get(name).cloned())
         });
         value.as_deref().map(Arc::from)
     }
 
     pub fn set_env(&mut self, name: &[u8], value: Option<&[u8]>) {
         self.changed_variables.insert(name.into(), value.map(Value::from));
+        self.environment = None;
+    }
+
+    /// From now on, a process for which there is not even a guess is run at once and waited for.
+    /// Otherwise each would take a whole evaluation to find.
+    pub fn wait_for_probes(&mut self, cancel: &Cancel) {
+        self.waiting = Some(cancel.clone());
+    }
+
+    /// Says that the evaluation used something that its inputs cannot vouch for, such as free memory.
+    pub fn note_volatile(&mut self) {
+        self.volatile = true;
+    }
+
+    /// The answer to a question if it is known, and otherwise a guess, with the question left pending.
+    pub fn probe(&mut self, question: Question) -> Probed {
+        let environment = self.whole_environment();
+        let keys = Keys::new(&question, &environment, &self.place.build_dir);
+        // Read first: a run that ends in between must not be taken for an older one.
+        let runs = self.host.queue.runs(keys);
+        let guess = match self.recall(&question, keys) {
+            Ok((record, doubt)) => return self.accept(&record, doubt),
+            Err(guess) => guess,
+        };
+        let probe = Probe {
+            question: question.clone(),
+            keys,
+            place: self.place.clone(),
+            environment,
+            overlay: self.files.overlay(),
+            runs,
+            guess: guess.as_ref().map(|record| Arc::clone(&record.reply)),
+        };
+        match self.waiting.clone().filter(|_| probe.is_blind()) {
+            Some(cancel) => {
+                Queue::run_now(self.host, probe, &cancel);
+                // Another evaluation's run of it may have seen other files; it is a guess now, though.
+                let waiting = self.waiting.take();
+                let probed = self.probe(question);
+                self.waiting = waiting;
+                return probed;
+            }
+            None => self.pending.push(probe),
+        }
+        match guess {
+            Some(record) => self.accept(&record, Some(Doubt::Pending)),
+            None => Probed { reply: None, doubt: Some(Doubt::Pending), changed: Vec::new() },
+        }
     }
 
     /// What was read, and the probes that have no answer yet.
     pub fn finish(self) -> (Inputs, Vec<Probe>) {
-        (Inputs::new(self.files.into_readings(), self.read_variables), self.pending)
+        let environment = self.probed.then_some(&self.host.environment);
+        let is_complete = !self.volatile && self.pending.is_empty();
+        (Inputs::new(self.files, self.read_variables, environment, is_complete), self.pending)
+    }
+
+    /// The record that answers a question, or else the best guess.
+    fn recall(&mut self, question: &Question, keys: Keys) -> Result<(Arc<Record>, Option<Doubt>), Option<Arc<Record>>> {
+        let (generation, mut guess) = (self.host.generation.load(Ordering::Relaxed), None);
+        for record in self.host.memory.recall(keys, question.kind, &self.place.build_dir) {
+            if record.key == keys.exact && record.is_trusted(question.kind, generation, self.host.boot()) {
+                let refusal = record.refusal.clone().map(Doubt::Refused);
+                match Validity::of(&record.facts, &mut self.files, &self.place.build_dir) {
+                    Validity::Holds => return Ok((record, refusal)),
+                    Validity::Unknown(token) => return Ok((record, refusal.or(Some(Doubt::Inherited(token))))),
+                    Validity::Differs => {}
+                }
+            }
+            guess.get_or_insert(record);
+        }
+        Err(guess)
+    }
+
+    fn accept(&mut self, record: &Record, doubt: Option<Doubt>) -> Probed {
+        self.volatile |= record.volatile || record.refusal.is_some();
+        for (path, change) in &record.changes {
+            self.files.apply(path, change.clone().map(|bytes| Arc::new(bytes.to_vec())));
+        }
+        let changed = record.changes.iter().map(|(path, _)| path.clone()).collect();
+        Probed { reply: Some(Arc::clone(&record.reply)).filter(|reply| !reply.exits.is_empty()), doubt, changed }
+    }
+
+    fn whole_environment(&mut self) -> Arc<BTreeMap<Value, Value>> {
+        self.probed = true;
+        let merge = || {
+            let mut environment = self.host.environment.clone();
+            for (name, value) in &self.changed_variables {
+                match value {
+                    Some(value) => environment.insert(name.clone(), value.clone()),
+                    None => environment.remove(name),
+                };
+            }
+            Arc::new(environment)
+        };
+        Arc::clone(self.environment.get_or_insert_with(merge))
     }
 }
 

@@ -3,6 +3,7 @@
 //! A confined job sees the real files at their real paths. What it writes lands in memory and is
 //! handed back. Confining needs Linux 5.12 on x86-64 or AArch64, and user namespaces.
 
+mod change;
 mod job;
 mod plain;
 mod stamp;
@@ -10,10 +11,11 @@ mod stamp;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+pub use change::Change;
 pub use job::{Exit, Job, Output};
 pub use stamp::{Permission, Stamp, mode_of};
 
@@ -44,16 +46,8 @@ pub struct Confinement {
     pub watch_reads: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Change<Bytes = Arc<Vec<u8>>> {
-    File { bytes: Bytes, mode: u32 },
-    Directory,
-    Link(crate::model::Value),
-    Removed,
-}
-
 /// How much a job learned of a path, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Access {
     /// Whether something is there, and of which kind.
     Name,

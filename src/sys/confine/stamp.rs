@@ -24,11 +24,11 @@ impl Stamp {
         let stamp = Self::of(metadata);
         let tick = Duration::from_millis(if stamp.4 == 0 { 2000 } else { 20 });
         let is_stored = metadata.blocks() > 0 || (metadata.is_dir() && metadata.len() > 0);
-        (is_stored && !stamp.is_after(SystemTime::now() - tick)).then_some(stamp)
+        (is_stored && stamp.time() < SystemTime::now() - tick).then_some(stamp)
     }
 
-    pub fn is_after(&self, time: SystemTime) -> bool {
-        UNIX_EPOCH + Duration::new(self.3.max(0) as u64, self.4 as u32) > time
+    pub fn time(&self) -> SystemTime {
+        UNIX_EPOCH + Duration::new(self.3.max(0) as u64, self.4 as u32)
     }
 }
 

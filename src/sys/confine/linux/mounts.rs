@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
 use super::{c_string, check, during};
-use crate::sys::confine::{Change, Confinement, Job};
+use crate::sys::confine::{Confinement, Job};
 
 pub const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
@@ -63,7 +63,7 @@ impl Mounts {
             mounts.added.push((path.into(), true));
         }
         for (path, change) in &confinement.overlay {
-            apply(path, change).map_err(|error| during(&format!("placing {}", path.display()), error))?;
+            change.make(path).map_err(|error| during(&format!("placing {}", path.display()), error))?;
         }
         Ok(mounts)
     }
@@ -140,23 +140,6 @@ pub fn nearest_directory(path: &Path) -> &Path {
 
 fn descriptor_path(descriptor: &impl AsRawFd) -> String {
     format!("/proc/self/fd/{}", descriptor.as_raw_fd())
-}
-
-fn apply(path: &Path, change: &Change) -> io::Result<()> {
-    match fs::symlink_metadata(path) {
-        Ok(old) if old.is_dir() && *change == Change::Directory => return Ok(()),
-        Ok(old) if old.is_dir() => fs::remove_dir_all(path)?,
-        Ok(_) => fs::remove_file(path)?,
-        Err(_) => {}
-    }
-    match change {
-        Change::File { bytes, mode } => {
-            fs::write(path, &**bytes).and_then(|()| fs::set_permissions(path, Permissions::from_mode(*mode)))
-        }
-        Change::Directory => fs::create_dir_all(path),
-        Change::Link(target) => symlink(target.to_path(), path),
-        Change::Removed => Ok(()),
-    }
 }
 
 fn mount_points() -> io::Result<Vec<(PathBuf, bool)>> {

@@ -8,7 +8,7 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
@@ -285,21 +285,14 @@ fn collect(path: &Path, existed: bool, changes: &mut BTreeMap<PathBuf, Change>, 
     if changes.contains_key(path) {
         return Ok(());
     }
-    let change = match path.symlink_metadata() {
-        Err(_) if existed => Change::Removed,
-        Ok(metadata) if metadata.is_symlink() => Change::Link(fs::read_link(path)?.as_path().into()),
-        Ok(metadata) if metadata.is_file() => {
-            *budget = budget.checked_sub(metadata.len()).ok_or(io::ErrorKind::FileTooLarge)?;
-            Change::File { bytes: Arc::new(fs::read(path)?), mode: mode_of(&metadata) }
-        }
-        Ok(metadata) if metadata.is_dir() => {
-            if !existed {
-                fs::read_dir(path)?.try_for_each(|entry| collect(&entry?.path(), false, changes, budget))?;
-            }
-            Change::Directory
-        }
-        _ => return Ok(()),
-    };
-    changes.insert(path.into(), change);
+    let size = path.symlink_metadata().map_or(0, |metadata| metadata.len());
+    *budget = budget.checked_sub(size).ok_or(io::ErrorKind::FileTooLarge)?;
+    let change = Change::found_at(path)?;
+    if change == Change::Directory && !existed {
+        fs::read_dir(path)?.try_for_each(|entry| collect(&entry?.path(), false, changes, budget))?;
+    }
+    if existed || change != Change::Removed {
+        changes.insert(path.into(), change);
+    }
     Ok(())
 }

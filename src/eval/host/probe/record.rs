@@ -1,0 +1,85 @@
+//! One run of a probe: its answer, and what that rests on.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::fingerprint::Fact;
+use super::relocate::relocate;
+use super::{Key, Kind, Reply};
+use crate::model::Value;
+use crate::sys::confine::Change;
+
+/// After this long, a project's process is run again even if no file that it read has changed.
+const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub key: Key,
+    pub build_dir: Value,
+    pub reply: Arc<Reply>,
+    /// What it could not do. The reply is then only a guess.
+    pub refusal: Option<String>,
+    pub changes: Vec<(Value, Change<Value>)>,
+    pub facts: Vec<Fact>,
+    /// The answer may depend on more than the facts, such as the time.
+    pub volatile: bool,
+    pub time: SystemTime,
+    pub boot: u64,
+    /// The host's count of refreshes when it ran this. `None` for another process's run.
+    #[serde(skip)]
+    pub generation: Option<u32>,
+}
+
+impl Record {
+    /// Whether its facts are enough to take it for the answer, as opposed to a guess.
+    pub fn is_trusted(&self, kind: Kind, generation: u32, boot: u64) -> bool {
+        match kind {
+            _ if self.generation == Some(generation) => true,
+            _ if self.volatile => false,
+            Kind::Check => true,
+            Kind::Detection => self.boot == boot,
+            Kind::Process => generation == 0 && self.boot == boot && self.time.elapsed().is_ok_and(|age| age < LIFETIME),
+        }
+    }
+
+    /// The record as it would be had the probe run for another build directory.
+    pub fn moved_to(&self, build_dir: &Value, kind: Kind) -> Self {
+        let moved = |text: &Value| Value::from(&*relocate(text, &self.build_dir, build_dir));
+        let change = |change: &Change<Value>| match change {
+            Change::File { bytes, mode } => Change::File { bytes: moved(bytes), mode: *mode },
+            Change::Link(target) => Change::Link(moved(target)),
+            other => other.clone(),
+        };
+        let Reply { exits, stdout, stderr, results } = &*self.reply;
+        let results = results.iter().map(|(name, text)| (name.clone(), moved(text))).collect();
+        // A project's process may have computed anything from the path.
+        let is_sound = kind != Kind::Process;
+        Self {
+            build_dir: build_dir.clone(),
+            reply: Arc::new(Reply { exits: exits.clone(), stdout: moved(stdout), stderr: moved(stderr), results }),
+            refusal: self.refusal.clone(),
+            changes: self.changes.iter().map(|(path, it)| (moved(path), change(it))).collect(),
+            facts: self.facts.iter().map(|Fact(path, access, state)| Fact(moved(path), *access, *state)).collect(),
+            volatile: self.volatile || !is_sound,
+            generation: self.generation.filter(|_| is_sound),
+            ..*self
+        }
+    }
+
+    /// Reading the clock takes no system call, so the output is the only sign of it.
+    pub fn seems_to_tell_time(&self) -> bool {
+        let seconds = self.time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let years = [seconds - seconds.min(200_000), seconds + 200_000].map(|time| 1970 + time / 31_556_952);
+        let signs = [years[0], years[1], seconds / 100_000].map(|number| number.to_string());
+        let written = self.changes.iter().filter_map(|(_, change)| match change {
+            Change::File { bytes, .. } if !bytes.contains(&0) => Some(bytes),
+            _ => None,
+        });
+        let mut texts = [&self.reply.stdout, &self.reply.stderr].into_iter().chain(written);
+        self.facts.iter().any(|Fact(path, ..)| path.ends_with(b"/date"))
+            || texts.any(|text| signs.iter().any(|sign| text.contains_str(sign)))
+    }
+}
