@@ -1,1 +1,4 @@
-//! probes
+//! Everything by which the evaluator touches the outside: files, processes and their confinement.
+
+mod confinement;
+mod files;
