@@ -61,11 +61,27 @@ enum Written {
     Removed,
 }
 
+#[derive(Clone)]
 struct WrittenFile {
     bytes: Arc<Vec<u8>>,
+    /// The file on disk that this is a copy of, until its bytes are first needed.
+    original: Option<Arc<Entry>>,
     shared: Option<Arc<[u8]>>,
     mode: u32,
     modified: SystemTime,
+}
+
+impl WrittenFile {
+    fn new(bytes: Arc<Vec<u8>>, mode: u32) -> Self {
+        Self { bytes, original: None, shared: None, mode, modified: SystemTime::now() }
+    }
+
+    fn bytes(&mut self, disk: &Disk) -> &mut Arc<Vec<u8>> {
+        if let Some(content) = self.original.take().as_ref().and_then(|entry| entry.content(disk)) {
+            self.bytes = Arc::new(content.bytes.to_vec());
+        }
+        &mut self.bytes
+    }
 }
 
 /// Where a path leads. Nothing need be there, and an empty name stands for the root.
@@ -155,7 +171,8 @@ impl<'h> Files<'h> {
     pub fn size(&mut self, path: &[u8]) -> Option<u64> {
         let place = self.follow(path)?;
         match self.written(&place) {
-            Some(Written::File(file)) => Some(file.bytes.len() as u64),
+            Some(Written::File(WrittenFile { original: Some(entry), .. })) => Some(entry.status()?.size),
+Some(Written::File(file)) => Some(file.bytes.len() as u64),
             _ => Some(self.entry(&place, Asked::STATUS)?.status()?.size),
         }
     }
@@ -164,8 +181,11 @@ impl<'h> Files<'h> {
     pub fn read(&mut self, path: &[u8]) -> Option<Arc<[u8]>> {
         let (place, disk) = (self.follow(path)?, self.disk);
         match self.written(&place) {
-            Some(Written::File(WrittenFile { bytes, shared, .. })) => {
-                Some(Arc::clone(shared.get_or_insert_with(|| disk.share(path, bytes))))
+            Some(Written::File(file)) => {
+                if file.shared.is_none() {
+                    file.shared = Some(disk.share(path, file.bytes(disk)));
+                }
+                file.shared.clone()
             }
             _ => Some(Arc::clone(&self.entry(&place, Asked::CONTENT)?.content(disk)?.bytes)),
         }
@@ -247,14 +267,43 @@ impl<'h> Files<'h> {
     pub fn write_shared(&mut self, path: &[u8], bytes: Arc<Vec<u8>>, mode: Option<u32>) -> bool {
         let Some(place) = self.place_to_write(path) else { return false };
         let mode = mode.or_else(|| self.mode(path)).unwrap_or(FILE_MODE);
-        let file = WrittenFile { bytes, shared: None, mode, modified: SystemTime::now() };
+        self.put(place, Written::File(WrittenFile::new(bytes, mode)));
+        true
+    }
+
+    /// Like `write`, with another file's content, and without a `mode` that file's too.
+    pub fn copy(&mut self, from: &[u8], to: &[u8], mode: Option<u32>) -> bool {
+        let Some((mut file, place)) = self.duplicate(from).zip(self.place_to_write(to)) else { return false };
+        (file.mode, file.modified) = (mode.unwrap_or(file.mode), SystemTime::now());
         self.put(place, Written::File(file));
         true
     }
 
+    fn duplicate(&mut self, path: &[u8]) -> Option<WrittenFile> {
+        let place = self.follow(path)?;
+        if let Some(Written::File(file)) = self.written(&place) {
+            return Some(file.clone());
+        }
+        let entry = self.entry(&place, Asked::STATUS)?;
+        let status = entry.status()?;
+        Some(WrittenFile { original: Some(Arc::clone(entry)), modified: status.modified, ..WrittenFile::new(Arc::default(), status.mode) })
+    }
+
+    /// Whether this evaluation has written the file.
+    pub fn is_written(&mut self, path: &[u8]) -> bool {
+        self.follow(path).is_some_and(|place| self.written(&place).is_some())
+    }
+
+    /// Whether the user could really create the path or replace it.
+    pub fn may_write(&mut self, path: &[u8]) -> bool {
+        let mut above = std::iter::successors(split(path), |(parent, _)| split(parent)).map(|(parent, _)| parent);
+        let directory = above.find(|it| self.directory(it, 0).is_some()).unwrap_or_default();
+        self.is_writable(&[directory, b"/"].concat()) || self.is_writable(path)
+    }
+
     pub fn append(&mut self, path: &[u8], bytes: &[u8]) -> bool {
-        self.change(path, |file| {
-            Arc::make_mut(&mut file.bytes).extend_from_slice(bytes);
+        let disk = self.disk;
+        self.change(path, |file| { Arc::make_mut(file.bytes(disk)).extend_from_slice(bytes);
             (file.shared, file.modified) = (None, SystemTime::now());
         })
     }
@@ -308,18 +357,17 @@ impl<'h> Files<'h> {
     }
 
     /// The changes that turn the disk into what is seen here, by real path and parents first.
-    pub(super) fn overlay(&self) -> Vec<(Value, Change)> {
+    pub(super) fn overlay(&mut self) -> Vec<(Value, Change)> {
         let (mut changes, mut unvisited) = (Vec::new(), vec![ROOT]);
         while let Some(id) = unvisited.pop() {
-            let directory = &self.directories[id];
-            for (name, written) in &directory.written {
+            let directory = &mut self.directories[id]; for (name, written) in &mut directory.written {
                 let path = Value::from([&directory.path, &b"/"[..], name].concat());
                 // A directory of the overlay starts out empty.
                 if matches!(written, Written::Directory) && directory.reading.is_some() {
                     changes.push((path.clone(), Change::Removed));
                 }
                 let change = match written {
-                    Written::File(file) => Change::File { bytes: Arc::clone(&file.bytes), mode: file.mode },
+                    Written::File(file) => Change::File { bytes: Arc::clone(file.bytes(self.disk)), mode: file.mode, modified: file.modified },
                     Written::Directory => Change::Directory,
                     Written::Link(target) => Change::Link(target.clone()),
                     Written::Removed => Change::Removed,
@@ -337,7 +385,7 @@ impl<'h> Files<'h> {
             self.remove(path);
         }
         match change {
-            Change::File { bytes, mode } => self.write_shared(path, bytes, Some(mode)),
+            Change::File { bytes, mode, modified } => self.write_shared(path, bytes, Some(mode)) && self.change(path, |file| file.modified = modified),
             Change::Directory => self.make_directory(path),
             Change::Link(target) => self.make_link(path, &target),
             Change::Removed => true,
@@ -364,12 +412,7 @@ impl<'h> Files<'h> {
     fn change(&mut self, path: &[u8], edit: impl FnOnce(&mut WrittenFile)) -> bool {
         let Some(place) = self.place_to_write(path) else { return false };
         if !matches!(self.written(&place), Some(Written::File(_))) {
-            let file = WrittenFile {
-                bytes: Arc::new(self.read(path).unwrap_or_default().to_vec()),
-                shared: None,
-                mode: self.mode(path).unwrap_or(FILE_MODE),
-                modified: SystemTime::now(),
-            };
+            let file = self.duplicate(path).unwrap_or_else(|| WrittenFile::new(Arc::default(), FILE_MODE));
             self.directories[place.directory].written.insert(place.name[..].into(), Written::File(file));
         }
         if let Some(Written::File(file)) = self.written(&place) {
@@ -403,7 +446,7 @@ impl<'h> Files<'h> {
     }
 
     /// The disk's entry, unless the overlay hides it.
-    fn entry(&mut self, place: &Place, asked: Asked) -> Option<&Entry> {
+    fn entry(&mut self, place: &Place, asked: Asked) -> Option<&Arc<Entry>> {
         let directory = &mut self.directories[place.directory];
         if directory.written.contains_key(&place.name[..]) {
             return None;

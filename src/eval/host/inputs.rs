@@ -134,7 +134,7 @@ impl Reading {
         Self { listing, listed: false, positions: FxHashMap::default(), entries: Vec::new() }
     }
 
-    pub fn entry(&mut self, name: &[u8], question: Asked) -> Option<&Entry> {
+    pub fn entry(&mut self, name: &[u8], question: Asked) -> Option<&Arc<Entry>> {
         let position = self.positions.get(name).copied().unwrap_or_else(|| {
             self.positions.insert(name.into(), self.entries.len());
             self.entries.push((self.listing.entry(name), Asked::SHAPE));
@@ -142,8 +142,7 @@ impl Reading {
         });
         let (entry, asked) = &mut self.entries[position];
         asked.0 |= question.0;
-        entry.as_deref()
-    }
+        entry.as_ref() }
 
     pub fn names(&mut self) -> impl Iterator<Item = &[u8]> {
         self.listed = true;

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::{Duration, SystemTime};
 
 use super::probe::{Validity, Keys, Place, Queue, Record};
 use super::{Doubt, Files, Inputs, Probe, Probed, Question, Shared};
 use crate::model::{Cancel, Request, Value};
+use crate::sys::confine::Change;
 
 /// The files (through `Deref`), the environment and the probes of one evaluation.
 pub struct World<'h> {
@@ -63,18 +65,14 @@ impl<'h> World<'h> {
         self.waiting = Some(cancel.clone());
     }
 
-    /// Says that the evaluation used something that its inputs cannot vouch for, such as free memory.
-    pub fn note_volatile(&mut self) {
-        self.volatile = true;
-    }
-
     /// The answer to a question if it is known, and otherwise a guess, with the question left pending.
-    pub fn probe(&mut self, question: Question) -> Probed {
-        let environment = self.whole_environment();
-        let keys = Keys::new(&question, &environment, &self.place.build_dir);
+    pub fn probe(&mut self, question: &Question) -> Probed {
+        let mut environment = self.whole_environment();
+        question.environment.iter().for_each(|(name, value)| change(Arc::make_mut(&mut environment), name, value));
+        let keys = Keys::new(question, &environment, &self.place.build_dir);
         // Read first: a run that ends in between must not be taken for an older one.
         let runs = self.host.queue.runs(keys);
-        let guess = match self.recall(&question, keys) {
+        let guess = match self.recall(question, keys) {
             Ok((record, doubt)) => return self.accept(&record, doubt),
             Err(guess) => guess,
         };
@@ -130,8 +128,15 @@ impl<'h> World<'h> {
 
     fn accept(&mut self, record: &Record, doubt: Option<Doubt>) -> Probed {
         self.volatile |= record.volatile || record.refusal.is_some();
-        for (path, change) in &record.changes {
-            self.files.apply(path, change.clone().map(|bytes| Arc::new(bytes.to_vec())));
+        // What a thwarted run leaves behind is a worse guess than what was there.
+        for (path, change) in record.changes.iter().filter(|_| record.refusal.is_none()) {
+            let mut change = change.clone().map(|bytes| Arc::new(bytes.to_vec()));
+            if let Change::File { modified, .. } = &mut change
+                && *modified + Duration::from_secs(1) > record.time
+            {
+                *modified = SystemTime::now();
+            }
+            self.files.apply(path, change);
         }
         let changed = record.changes.iter().map(|(path, _)| path.clone()).collect();
         Probed { reply: Some(Arc::clone(&record.reply)).filter(|reply| !reply.exits.is_empty()), doubt, changed }
@@ -141,16 +146,18 @@ impl<'h> World<'h> {
         self.probed = true;
         let merge = || {
             let mut environment = self.host.environment.clone();
-            for (name, value) in &self.changed_variables {
-                match value {
-                    Some(value) => environment.insert(name.clone(), value.clone()),
-                    None => environment.remove(name),
-                };
-            }
+            self.changed_variables.iter().for_each(|(name, value)| change(&mut environment, name, value));
             Arc::new(environment)
         };
         Arc::clone(self.environment.get_or_insert_with(merge))
     }
+}
+
+fn change(environment: &mut BTreeMap<Value, Value>, name: &Value, value: &Option<Value>) {
+    match value {
+        Some(value) => environment.insert(name.clone(), value.clone()),
+        None => environment.remove(name),
+    };
 }
 
 impl<'h> Deref for World<'h> {

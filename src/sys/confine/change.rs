@@ -1,7 +1,8 @@
 //! What is at a path after a write.
 
-use std::fs::{self, Permissions};
-use std::io;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::time::SystemTime;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use crate::model::Value;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change<Bytes = Arc<Vec<u8>>> {
-    File { bytes: Bytes, mode: u32 },
+    File { bytes: Bytes, mode: u32, modified: SystemTime },
     Directory,
     Link(Value),
     Removed,
@@ -22,7 +23,7 @@ pub enum Change<Bytes = Arc<Vec<u8>>> {
 impl<Bytes> Change<Bytes> {
     pub fn map<Other>(self, convert: impl FnOnce(Bytes) -> Other) -> Change<Other> {
         match self {
-            Self::File { bytes, mode } => Change::File { bytes: convert(bytes), mode },
+            Self::File { bytes, mode, modified } => Change::File { bytes: convert(bytes), mode, modified },
             Self::Directory => Change::Directory,
             Self::Link(target) => Change::Link(target),
             Self::Removed => Change::Removed,
@@ -35,7 +36,7 @@ impl Change {
     pub fn found_at(path: &Path) -> io::Result<Self> {
         Ok(match path.symlink_metadata() {
             Ok(it) if it.is_symlink() => Self::Link(fs::read_link(path)?.as_path().into()),
-            Ok(it) if it.is_file() => Self::File { bytes: Arc::new(fs::read(path)?), mode: mode_of(&it) },
+            Ok(it) if it.is_file() => Self::File { bytes: Arc::new(fs::read(path)?), mode: mode_of(&it), modified: it.modified()? },
             Ok(it) if it.is_dir() => Self::Directory,
             _ => Self::Removed,
         })
@@ -50,8 +51,10 @@ impl Change {
             Err(_) => {}
         }
         match self {
-            Self::File { bytes, mode } => {
-                fs::write(path, &**bytes).and_then(|()| fs::set_permissions(path, Permissions::from_mode(*mode)))
+            Self::File { bytes, mode, modified } => {
+                let mut file = File::create_new(path)?;
+                file.write_all(bytes)?;
+                file.set_modified(*modified).and_then(|()| file.set_permissions(Permissions::from_mode(*mode)))
             }
             Self::Directory => fs::create_dir_all(path),
             Self::Link(target) => symlink(target.to_path(), path),

@@ -108,6 +108,10 @@ impl<'a> Streams<'a> {
         self.pipes.iter().all(Option::is_none)
     }
 
+    pub fn stop_within(&mut self, time: Duration) {
+        self.deadline = self.deadline.into_iter().chain(Instant::now().checked_add(time)).min();
+    }
+
     pub fn must_stop(&self) -> bool {
         self.cancel.is_cancelled()
             || self.deadline.is_some_and(|deadline| Instant::now() > deadline)

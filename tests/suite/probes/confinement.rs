@@ -5,7 +5,7 @@ use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::{UnixDatagram, UnixListener};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use cmtune::model::Cancel;
 use cmtune::sys::confine::{Access, Change, Confinement, Exit, Job, Report};
@@ -33,7 +33,7 @@ fn printed(report: &Report) -> &str {
 }
 
 fn file(text: &str, mode: u32) -> Change {
-    Change::File { bytes: Arc::new(text.into()), mode }
+    Change::File { bytes: Arc::new(text.into()), mode, modified: UNIX_EPOCH }
 }
 
 /// One of each kind of socket, to show afterwards that nothing arrived.
@@ -78,7 +78,9 @@ fn writes_come_back_and_never_reach_the_disk() {
     let report = run(&project, &shell(&project, script));
     assert_eq!(printed(&report), "old\nnew\n");
     before.assert_unchanged();
-    let change = |path: &str| report.changes.iter().find(|(it, _)| *it == project.root.join(path)).map(|(_, it)| it.clone());
+    let change = |path: &str| report.changes.iter().find(|(it, _)| *it == project.root.join(path)).map(|(_, it)| match it.clone() {
+ Change::File { bytes, mode, .. } => Change::File { bytes, mode, modified: UNIX_EPOCH },
+ other => other, });
     assert_eq!(change("src/b"), Some(file("b\n", 0o700)));
     assert_eq!(change("src/dir"), Some(Change::Removed));
     assert_eq!(change("src/link"), Some(Change::Link("a".into())));

@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bstr::{ByteSlice, ByteVec};
+use bstr::ByteVec;
 
 use super::relocate::relocate;
 use crate::model::Cancel;

@@ -36,7 +36,9 @@ pub struct Question {
     /// A pipeline.
     pub commands: Vec<Vec<Value>>,
     pub directory: Value,
-    pub input: Option<Value>,
+    /// Changes to the evaluation's environment, in order.
+pub environment: Vec<(Value, Option<Value>)>,
+pub input: Option<Value>,
     pub merge_output: bool,
     pub timeout: Option<Duration>,
     /// Files for the probe alone, by their paths in its `workspace`.
@@ -150,12 +152,13 @@ impl Keys {
         });
         let mut hasher = Sha256::new();
         for words in question.commands.iter().chain([&question.gist]) {
-            words.iter().chain([&question.directory]).for_each(|word| add(&mut hasher, word));
+            words.iter().for_each(|word| add(&mut hasher, word));
             add(&mut hasher, b"\0|");
         }
         add(&mut hasher, &[question.kind as u8, question.merge_output.into()]);
         let similar = finish(hasher.clone());
-        add(&mut hasher, question.input.as_deref().unwrap_or_default());
+        add(&mut hasher, &question.directory);
+add(&mut hasher, question.input.as_deref().unwrap_or_default());
         add(&mut hasher, &question.timeout.map_or(0, |timeout| timeout.as_millis()).to_le_bytes());
         for (name, text) in question.files.iter().map(|(name, text)| (name, text)).chain(significant(environment)) {
             add(&mut hasher, name);

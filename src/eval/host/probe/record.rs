@@ -49,9 +49,8 @@ impl Record {
     pub fn moved_to(&self, build_dir: &Value, kind: Kind) -> Self {
         let moved = |text: &Value| Value::from(&*relocate(text, &self.build_dir, build_dir));
         let change = |change: &Change<Value>| match change {
-            Change::File { bytes, mode } => Change::File { bytes: moved(bytes), mode: *mode },
             Change::Link(target) => Change::Link(moved(target)),
-            other => other.clone(),
+            other => other.clone().map(|bytes| moved(&bytes)),
         };
         let Reply { exits, stdout, stderr, results } = &*self.reply;
         let results = results.iter().map(|(name, text)| (name.clone(), moved(text))).collect();

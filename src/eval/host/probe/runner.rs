@@ -17,6 +17,8 @@ use crate::sys::confine::{self, Change, Confinement, Exit, Job, Report};
 
 /// For a probe without a timeout of its own.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
+/// After a denial, the answer is only a guess and not worth a long wait.
+const GRACE: Duration = Duration::from_millis(300);
 /// File times lag the clock by up to this much.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
@@ -32,7 +34,7 @@ impl Probe {
         let confinement = Confinement {
             trees: vec![real_source, real_build.clone()],
             overlay: self.overlay.iter().map(|(path, it)| (path.to_path(), it.clone())).chain(self.own_files(&own)).collect(),
-            watch_reads: true,
+            watch_reads: true, grace: Some(GRACE),
             ..Confinement::default()
         };
         let job = self.job();
@@ -59,7 +61,7 @@ impl Probe {
             })
             .collect();
         let mut reply = Reply { exits: output.exits, stdout: output.stdout.into(), stderr: output.stderr.into(), ..Reply::default() };
-        let mut kept = Vec::new();
+        let mut kept: Vec<(Value, Change<Value>)> = Vec::new();
         for (path, change) in changes {
             match (path.strip_prefix(own.join("results")), change.map(|bytes| Value::from(&bytes[..]))) {
                 (Ok(name), Change::File { bytes, .. }) => drop(reply.results.insert(name.display().to_string(), bytes)),
@@ -67,6 +69,8 @@ impl Probe {
                 _ => {}
             }
         }
+        // Files last and in the order written, which is all that replaying keeps of their times.
+        kept.sort_by_key(|(_, change)| if let Change::File { modified, .. } = change { Some(*modified) } else { None });
         let mut record = Record {
             key: self.keys.exact,
             build_dir: build_dir.clone(),
@@ -109,7 +113,7 @@ impl Probe {
         for (name, text) in &self.question.files {
             let path = workspace.join(name.to_path());
             changes.extend(path.parent().map(|parent| (parent.into(), Change::Directory)));
-            changes.push((path, Change::File { bytes: Arc::new(text.to_vec()), mode: 0o644 }));
+            changes.push((path, Change::File { bytes: Arc::new(text.to_vec()), mode: 0o644, modified: SystemTime::now() }));
         }
         changes
     }

@@ -50,6 +50,9 @@ pub fn run(confinement: &Confinement, job: &Job, cancel: &Cancel) -> io::Result<
                 }
                 event => event == 0,
             });
+            if let Some(grace) = confinement.grace.filter(|_| watcher.has_denied()) {
+                streams.stop_within(grace);
+            }
             if events.next() != Some(0) {
                 let mut signal = [0u8; size_of::<libc::signalfd_siginfo>()];
                 // SAFETY: the buffer has that length.

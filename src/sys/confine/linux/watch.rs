@@ -95,7 +95,9 @@ impl<'a> Watcher<'a> {
         Report { output, denial: self.denial, changes: changes.into_iter().collect(), accesses }
     }
 
-    fn deny(&mut self, what: String) -> i32 {
+    pub fn has_denied(&self) -> bool { self.denial.is_some() }
+
+ fn deny(&mut self, what: String) -> i32 {
         self.denial.get_or_insert(what);
         libc::EPERM
     }
