@@ -1,5 +1,6 @@
 //! The real file system, asked once about each thing and remembered for all evaluations.
 
+use std::ffi::OsString;
 use std::fs::{self, File, FileType};
 use std::hash::Hasher;
 use std::io::Read;
@@ -91,12 +92,19 @@ pub struct Listing {
     /// `None` inside if the directory cannot be listed.
     all: OnceLock<Option<Names>>,
     asked: ByName<Option<Arc<Entry>>>,
+    order: OnceLock<Vec<OsString>>,
 }
 
 impl Listing {
     pub fn new(path: &[u8]) -> Self {
         let stamp = fs::metadata(join(path, b"")).ok().as_ref().and_then(Stamp::settled);
-        Self { path: path.into(), stamp, all: OnceLock::new(), asked: Mutex::default() }
+        Self {
+            path: path.into(),
+            stamp,
+            all: OnceLock::new(),
+            asked: Mutex::default(),
+            order: OnceLock::new(),
+        }
     }
 
     pub fn entry(&self, name: &[u8]) -> Option<Arc<Entry>> {
@@ -123,6 +131,19 @@ impl Listing {
 
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
         self.all().into_iter().flat_map(|all| all.keys().map(|name| &**name))
+    }
+
+    /// The names as the system lists them.
+    pub fn order(&self) -> impl Iterator<Item = &[u8]> {
+        let list = || {
+            fs::read_dir(join(&self.path, b""))
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|it| it.file_name())
+                .collect()
+        };
+        self.order.get_or_init(list).iter().map(|name| name.as_encoded_bytes())
     }
 
     /// Of the names, in any order.

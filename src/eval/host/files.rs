@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::disk::{Disk, Entry, Listing, Shape};
 use super::inputs::{Asked, Reading};
-use crate::eval::path::is_within;
+use crate::eval::host::is_within;
 use crate::model::Value;
 use crate::sys::confine::{Change, Permission, Stamp};
 
@@ -172,7 +172,7 @@ impl<'h> Files<'h> {
         let place = self.follow(path)?;
         match self.written(&place) {
             Some(Written::File(WrittenFile { original: Some(entry), .. })) => Some(entry.status()?.size),
-Some(Written::File(file)) => Some(file.bytes.len() as u64),
+            Some(Written::File(file)) => Some(file.bytes.len() as u64),
             _ => Some(self.entry(&place, Asked::STATUS)?.status()?.size),
         }
     }
@@ -202,6 +202,18 @@ Some(Written::File(file)) => Some(file.bytes.len() as u64),
         names
     }
 
+    /// The same names as the system would list them. Those of the overlay come last.
+    pub fn list_in_disk_order(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
+        let mut names = self.list(directory);
+        if let Some(reading) =
+            self.directory(directory, 0).and_then(|id| self.directories[id].reading.as_ref())
+        {
+            let ranks: FxHashMap<_, _> = reading.listing.order().zip(0..).collect();
+            names.sort_by_key(|name| ranks.get(&name[..]).copied().unwrap_or(usize::MAX));
+        }
+        names
+    }
+
     pub fn has_unknowns(&self) -> bool {
         !self.unknown.is_empty()
     }
@@ -210,7 +222,8 @@ Some(Written::File(file)) => Some(file.bytes.len() as u64),
     pub fn mark_absences_unknown(&mut self, directory: &[u8], token: u32) {
         let key = self.resolved(directory);
         if self.unknown(directory).is_none() {
- self.unknown.insert(key, Mark::Absences(token)); }
+            self.unknown.insert(key, Mark::Absences(token));
+        }
     }
 
     /// The token of the unknown that this path, or a directory above it, rests on.
@@ -286,7 +299,11 @@ Some(Written::File(file)) => Some(file.bytes.len() as u64),
         }
         let entry = self.entry(&place, Asked::STATUS)?;
         let status = entry.status()?;
-        Some(WrittenFile { original: Some(Arc::clone(entry)), modified: status.modified, ..WrittenFile::new(Arc::default(), status.mode) })
+        Some(WrittenFile {
+            original: Some(Arc::clone(entry)),
+            modified: status.modified,
+            ..WrittenFile::new(Arc::default(), status.mode)
+        })
     }
 
     /// Whether this evaluation has written the file.
@@ -296,14 +313,16 @@ Some(Written::File(file)) => Some(file.bytes.len() as u64),
 
     /// Whether the user could really create the path or replace it.
     pub fn may_write(&mut self, path: &[u8]) -> bool {
-        let mut above = std::iter::successors(split(path), |(parent, _)| split(parent)).map(|(parent, _)| parent);
+        let mut above =
+            std::iter::successors(split(path), |(parent, _)| split(parent)).map(|(parent, _)| parent);
         let directory = above.find(|it| self.directory(it, 0).is_some()).unwrap_or_default();
         self.is_writable(&[directory, b"/"].concat()) || self.is_writable(path)
     }
 
     pub fn append(&mut self, path: &[u8], bytes: &[u8]) -> bool {
         let disk = self.disk;
-        self.change(path, |file| { Arc::make_mut(file.bytes(disk)).extend_from_slice(bytes);
+        self.change(path, |file| {
+            Arc::make_mut(file.bytes(disk)).extend_from_slice(bytes);
             (file.shared, file.modified) = (None, SystemTime::now());
         })
     }
@@ -343,7 +362,9 @@ Some(Written::File(file)) => Some(file.bytes.len() as u64),
 
     /// Removes a file, a link, or a directory with all that is in it.
     pub fn remove(&mut self, path: &[u8]) {
-        if self.has_unknowns() && self.kind(path) != Some(FileKind::File) { let key = self.resolved(path); self.unknown.retain(|below, _| !is_within(below, &key));
+        if self.has_unknowns() && self.kind(path) != Some(FileKind::File) {
+            let key = self.resolved(path);
+            self.unknown.retain(|below, _| !is_within(below, &key));
         }
         if let Some(place) = self.place(path.trim_end_with(|c| c == '/')) {
             self.put(place, Written::Removed);
@@ -360,14 +381,19 @@ Some(Written::File(file)) => Some(file.bytes.len() as u64),
     pub(super) fn overlay(&mut self) -> Vec<(Value, Change)> {
         let (mut changes, mut unvisited) = (Vec::new(), vec![ROOT]);
         while let Some(id) = unvisited.pop() {
-            let directory = &mut self.directories[id]; for (name, written) in &mut directory.written {
+            let directory = &mut self.directories[id];
+            for (name, written) in &mut directory.written {
                 let path = Value::from([&directory.path, &b"/"[..], name].concat());
                 // A directory of the overlay starts out empty.
                 if matches!(written, Written::Directory) && directory.reading.is_some() {
                     changes.push((path.clone(), Change::Removed));
                 }
                 let change = match written {
-                    Written::File(file) => Change::File { bytes: Arc::clone(file.bytes(self.disk)), mode: file.mode, modified: file.modified },
+                    Written::File(file) => Change::File {
+                        bytes: Arc::clone(file.bytes(self.disk)),
+                        mode: file.mode,
+                        modified: file.modified,
+                    },
                     Written::Directory => Change::Directory,
                     Written::Link(target) => Change::Link(target.clone()),
                     Written::Removed => Change::Removed,
@@ -385,7 +411,10 @@ Some(Written::File(file)) => Some(file.bytes.len() as u64),
             self.remove(path);
         }
         match change {
-            Change::File { bytes, mode, modified } => self.write_shared(path, bytes, Some(mode)) && self.change(path, |file| file.modified = modified),
+            Change::File { bytes, mode, modified } => {
+                self.write_shared(path, bytes, Some(mode))
+                    && self.change(path, |file| file.modified = modified)
+            }
             Change::Directory => self.make_directory(path),
             Change::Link(target) => self.make_link(path, &target),
             Change::Removed => true,

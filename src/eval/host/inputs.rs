@@ -45,7 +45,8 @@ impl Inputs {
         environment: Option<&BTreeMap<Value, Value>>,
         is_complete: bool,
     ) -> Self {
-        let variables = variables.into_iter().map(|(name, value)| (name, value.as_deref().map(digest))).collect();
+        let variables =
+            variables.into_iter().map(|(name, value)| (name, value.as_deref().map(digest))).collect();
         let rest = Rest { variables, environment: environment.map(environment_digest), is_complete };
         Self(Arc::new(Recorded { readings: files.into_readings(), directories: OnceLock::new(), rest }))
     }
@@ -68,7 +69,9 @@ impl Inputs {
     /// A path, or `$ENV{NAME}`, that is no longer as it was read.
     pub fn first_change(&self) -> Option<PathBuf> {
         let (rest, now) = (&self.0.rest, process_environment());
-        if let Some((name, _)) = rest.variables.iter().find(|(name, was)| now.get(name).map(|it| digest(it)) != *was) {
+        if let Some((name, _)) =
+            rest.variables.iter().find(|(name, was)| now.get(name).map(|it| digest(it)) != *was)
+        {
             return Some(format!("$ENV{{{name}}}").into());
         }
         if rest.environment.is_some_and(|was| was != environment_digest(&now)) {
@@ -123,7 +126,7 @@ impl Asked {
 
 /// One directory on disk, with what one evaluation has asked of it.
 pub(super) struct Reading {
-    listing: Arc<Listing>,
+    pub listing: Arc<Listing>,
     listed: bool,
     positions: FxHashMap<Box<[u8]>, usize>,
     entries: Vec<(Option<Arc<Entry>>, Asked)>,
@@ -142,7 +145,8 @@ impl Reading {
         });
         let (entry, asked) = &mut self.entries[position];
         asked.0 |= question.0;
-        entry.as_ref() }
+        entry.as_ref()
+    }
 
     pub fn names(&mut self) -> impl Iterator<Item = &[u8]> {
         self.listed = true;

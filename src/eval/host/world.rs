@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
-use super::probe::{Validity, Keys, Place, Queue, Record};
+use super::probe::{Keys, Place, Queue, Record, Validity};
 use super::{Doubt, Files, Inputs, Probe, Probed, Question, Shared};
 use crate::model::{Cancel, Request, Value};
 use crate::sys::confine::Change;
@@ -29,14 +29,21 @@ pub struct World<'h> {
 
 impl<'h> World<'h> {
     pub(super) fn new(host: &'h Arc<Shared>, request: &Request) -> Self {
-        let place = Place { source_dir: request.source_dir.as_path().into(), build_dir: request.build_dir.as_path().into() };
+        let place = Place {
+            source_dir: request.source_dir.as_path().into(),
+            build_dir: request.build_dir.as_path().into(),
+        };
         let mut files = Files::new(&host.disk);
         files.make_directory(&[&place.build_dir, &b"/CMakeFiles"[..]].concat());
         Self {
             host,
             files,
             place,
-            changed_variables: request.environment.iter().map(|(name, value)| (name[..].into(), value.clone())).collect(),
+            changed_variables: request
+                .environment
+                .iter()
+                .map(|(name, value)| (name[..].into(), value.clone()))
+                .collect(),
             read_variables: BTreeMap::new(),
             environment: None,
             probed: false,
@@ -49,7 +56,9 @@ impl<'h> World<'h> {
     pub fn env(&mut self, name: &[u8]) -> Option<Arc<[u8]>> {
         let name = Value::from(name);
         let value = self.changed_variables.get(&name).unwrap_or_else(|| {
-            self.read_variables.entry(name).or_insert_with_key(|name| self.host.environment.get(name).cloned())
+            self.read_variables
+                .entry(name)
+                .or_insert_with_key(|name| self.host.environment.get(name).cloned())
         });
         value.as_deref().map(Arc::from)
     }
@@ -68,7 +77,10 @@ impl<'h> World<'h> {
     /// The answer to a question if it is known, and otherwise a guess, with the question left pending.
     pub fn probe(&mut self, question: &Question) -> Probed {
         let mut environment = self.whole_environment();
-        question.environment.iter().for_each(|(name, value)| change(Arc::make_mut(&mut environment), name, value));
+        question
+            .environment
+            .iter()
+            .for_each(|(name, value)| change(Arc::make_mut(&mut environment), name, value));
         let keys = Keys::new(question, &environment, &self.place.build_dir);
         // Read first: a run that ends in between must not be taken for an older one.
         let runs = self.host.queue.runs(keys);
@@ -110,14 +122,20 @@ impl<'h> World<'h> {
     }
 
     /// The record that answers a question, or else the best guess.
-    fn recall(&mut self, question: &Question, keys: Keys) -> Result<(Arc<Record>, Option<Doubt>), Option<Arc<Record>>> {
+    fn recall(
+        &mut self,
+        question: &Question,
+        keys: Keys,
+    ) -> Result<(Arc<Record>, Option<Doubt>), Option<Arc<Record>>> {
         let (generation, mut guess) = (self.host.generation.load(Ordering::Relaxed), None);
         for record in self.host.memory.recall(keys, question.kind, &self.place.build_dir) {
             if record.key == keys.exact && record.is_trusted(question.kind, generation, self.host.boot()) {
                 let refusal = record.refusal.clone().map(Doubt::Refused);
                 match Validity::of(&record.facts, &mut self.files, &self.place.build_dir) {
                     Validity::Holds => return Ok((record, refusal)),
-                    Validity::Unknown(token) => return Ok((record, refusal.or(Some(Doubt::Inherited(token))))),
+                    Validity::Unknown(token) => {
+                        return Ok((record, refusal.or(Some(Doubt::Inherited(token)))));
+                    }
                     Validity::Differs => {}
                 }
             }
@@ -139,7 +157,11 @@ impl<'h> World<'h> {
             self.files.apply(path, change);
         }
         let changed = record.changes.iter().map(|(path, _)| path.clone()).collect();
-        Probed { reply: Some(Arc::clone(&record.reply)).filter(|reply| !reply.exits.is_empty()), doubt, changed }
+        Probed {
+            reply: Some(Arc::clone(&record.reply)).filter(|reply| !reply.exits.is_empty()),
+            doubt,
+            changed,
+        }
     }
 
     fn whole_environment(&mut self) -> Arc<BTreeMap<Value, Value>> {

@@ -2,10 +2,10 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::time::SystemTime;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,9 @@ impl Change {
     pub fn found_at(path: &Path) -> io::Result<Self> {
         Ok(match path.symlink_metadata() {
             Ok(it) if it.is_symlink() => Self::Link(fs::read_link(path)?.as_path().into()),
-            Ok(it) if it.is_file() => Self::File { bytes: Arc::new(fs::read(path)?), mode: mode_of(&it), modified: it.modified()? },
+            Ok(it) if it.is_file() => {
+                Self::File { bytes: Arc::new(fs::read(path)?), mode: mode_of(&it), modified: it.modified()? }
+            }
             Ok(it) if it.is_dir() => Self::Directory,
             _ => Self::Removed,
         })
@@ -54,7 +56,8 @@ impl Change {
             Self::File { bytes, mode, modified } => {
                 let mut file = File::create_new(path)?;
                 file.write_all(bytes)?;
-                file.set_modified(*modified).and_then(|()| file.set_permissions(Permissions::from_mode(*mode)))
+                file.set_modified(*modified)
+                    .and_then(|()| file.set_permissions(Permissions::from_mode(*mode)))
             }
             Self::Directory => fs::create_dir_all(path),
             Self::Link(target) => symlink(target.to_path(), path),

@@ -45,8 +45,8 @@ pub struct Confinement {
     pub overlay: Vec<(PathBuf, Change)>,
     /// Whether to fill `Report::accesses`, at the cost of some microseconds for each.
     pub watch_reads: bool,
-/// How long the job may go on after a denial, for those that retry and wait.
-pub grace: Option<Duration>,
+    /// How long the job may go on after a denial, for those that retry and wait.
+    pub grace: Option<Duration>,
 }
 
 /// How much a job learned of a path, from least to most.

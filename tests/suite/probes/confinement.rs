@@ -52,7 +52,8 @@ impl Listeners {
             format!("socket(AF_UNIX, SOCK_DGRAM).sendto(b'x', '{}')", datagram.display()),
             format!("socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', '{}')", datagram.display()),
         ];
-        let listeners = Self(tcp, udp, UnixListener::bind(stream).unwrap(), UnixDatagram::bind(datagram).unwrap());
+        let listeners =
+            Self(tcp, udp, UnixListener::bind(stream).unwrap(), UnixDatagram::bind(datagram).unwrap());
         (listeners, attempts.map(|attempt| format!("from socket import *\n{attempt}")))
     }
 
@@ -65,7 +66,10 @@ impl Listeners {
             stream.set_nonblocking(true).and_then(|()| stream.accept().map(drop)),
             datagram.set_nonblocking(true).and_then(|()| datagram.recv(&mut [0]).map(drop)),
         ];
-        results.iter().filter(|result| !result.as_ref().is_err_and(|it| it.kind() == ErrorKind::WouldBlock)).count()
+        results
+            .iter()
+            .filter(|result| !result.as_ref().is_err_and(|it| it.kind() == ErrorKind::WouldBlock))
+            .count()
     }
 }
 
@@ -78,9 +82,12 @@ fn writes_come_back_and_never_reach_the_disk() {
     let report = run(&project, &shell(&project, script));
     assert_eq!(printed(&report), "old\nnew\n");
     before.assert_unchanged();
-    let change = |path: &str| report.changes.iter().find(|(it, _)| *it == project.root.join(path)).map(|(_, it)| match it.clone() {
- Change::File { bytes, mode, .. } => Change::File { bytes, mode, modified: UNIX_EPOCH },
- other => other, });
+    let change = |path: &str| {
+        report.changes.iter().find(|(it, _)| *it == project.root.join(path)).map(|(_, it)| match it.clone() {
+            Change::File { bytes, mode, .. } => Change::File { bytes, mode, modified: UNIX_EPOCH },
+            other => other,
+        })
+    };
     assert_eq!(change("src/b"), Some(file("b\n", 0o700)));
     assert_eq!(change("src/dir"), Some(Change::Removed));
     assert_eq!(change("src/link"), Some(Change::Link("a".into())));
@@ -92,7 +99,10 @@ fn a_write_outside_the_trees_is_caught_too() {
     let project = Project::new("");
     let elsewhere = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let (before, path) = (Snapshot::of(elsewhere.path()), elsewhere.path().display());
-    assert_eq!(printed(&run(&project, &shell(&project, &format!("echo x > '{path}/f'; cat '{path}/f'")))), "x\n");
+    assert_eq!(
+        printed(&run(&project, &shell(&project, &format!("echo x > '{path}/f'; cat '{path}/f'")))),
+        "x\n"
+    );
     let relative = run(&project, &shell(&project, &format!("cd '{path}'; chmod 701 . || true")));
     assert!(relative.denial.unwrap().starts_with("write "));
     before.assert_unchanged();
@@ -108,7 +118,8 @@ fn the_overlay_is_seen_and_scratch_is_written() {
         (project.build.join("tool"), file("ls", 0o755)),
         (project.source.join("gone"), Change::Removed),
     ];
-    let report = confinement.run(&shell(&project, "../build/tool | tee ../home/out"), &Cancel::default()).unwrap();
+    let report =
+        confinement.run(&shell(&project, "../build/tool | tee ../home/out"), &Cancel::default()).unwrap();
     assert_eq!((printed(&report), &report.changes), ("kept\n", &vec![]));
     assert_eq!(std::fs::read(project.root.join("home/out")).unwrap(), b"kept\n");
     assert!(!project.build.exists());
@@ -120,7 +131,10 @@ fn a_missing_tree_can_be_made_beside_mount_points() {
     let overlay = vec![(tree.into(), Change::Directory), (tree.join("a"), file("a", 0o644))];
     let confinement = Confinement { trees: vec![tree.into()], overlay, ..Confinement::default() };
     let job = Job { directory: tree.into(), ..Job::new(["sh", "-ec", "cp a b; cat b 2> /dev/null; pwd -P"]) };
-    assert_eq!(printed(&confinement.run(&job, &Cancel::default()).unwrap()), format!("a{}\n", tree.display()));
+    assert_eq!(
+        printed(&confinement.run(&job, &Cancel::default()).unwrap()),
+        format!("a{}\n", tree.display())
+    );
     assert!(!tree.exists());
 }
 
@@ -154,7 +168,8 @@ fn pipelines_end_as_they_do_unconfined() {
     let commands = [&["sort"][..], &["sh", "-c", "cat; echo e >&2; exit 3"], &["sh", "-c", "cat; kill $$"]];
     let commands = commands.map(|words| words.iter().map(Into::into).collect()).into();
     let pipeline = Job { commands, input: Some(project.source.join("in")), ..shell(&project, "") };
-    let endless = Job { timeout: Some(Duration::from_millis(50)), ..shell(&project, "sleep 600 & sleep 600") };
+    let endless =
+        Job { timeout: Some(Duration::from_millis(50)), ..shell(&project, "sleep 600 & sleep 600") };
     for (job, exits, stdout) in [
         (pipeline, vec![Exit::Code(0), Exit::Code(3), Exit::Signal(15)], "a\nb\n"),
         (Job::new(["no-such-program"]), vec![Exit::NotStarted(2)], ""),

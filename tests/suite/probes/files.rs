@@ -23,11 +23,17 @@ fn random_writes_look_as_they_do_on_disk() {
         let host = Host::new(seen.cmake, Settings::default());
         let mut world = host.world(&seen.request(&[]));
         for step in 0..150 {
-            let name = (0..random.usize(1..4)).map(|_| ["a", "b", "c"][random.usize(..3)]).collect::<Vec<_>>().join("/");
+            let name = (0..random.usize(1..4))
+                .map(|_| ["a", "b", "c"][random.usize(..3)])
+                .collect::<Vec<_>>()
+                .join("/");
             let (path, twin, text) = (seen.source.join(&name), real.source.join(&name), step.to_string());
             let make_parent = || fs::create_dir_all(twin.parent().unwrap());
             match random.usize(..12) {
-                0 => assert_eq!(world.write(bytes(&path), text.as_bytes()), make_parent().and(fs::write(&twin, &text)).is_ok()),
+                0 => assert_eq!(
+                    world.write(bytes(&path), text.as_bytes()),
+                    make_parent().and(fs::write(&twin, &text)).is_ok()
+                ),
                 1 => assert_eq!(world.make_directory(bytes(&path)), fs::create_dir_all(&twin).is_ok()),
                 2 => {
                     world.remove(bytes(&path));
@@ -38,12 +44,21 @@ fn random_writes_look_as_they_do_on_disk() {
             }
             let name = name + ["", "", "/", "/..", "/../a", "/./b"][random.usize(..6)];
             let (path, twin) = (seen.source.join(&name), real.source.join(&name));
-            let kind = twin.metadata().ok().map(|it| if it.is_dir() { FileKind::Directory } else { FileKind::File });
-            let names = fs::read_dir(&twin).into_iter().flatten().map(|it| it.unwrap().file_name().into_encoded_bytes().into());
+            let kind =
+                twin.metadata().ok().map(|it| if it.is_dir() { FileKind::Directory } else { FileKind::File });
+            let names = fs::read_dir(&twin)
+                .into_iter()
+                .flatten()
+                .map(|it| it.unwrap().file_name().into_encoded_bytes().into());
             let mut names: Vec<Box<[u8]>> = names.collect();
             names.sort();
             assert_eq!(
-                (world.kind(bytes(&path)), world.is_symlink(bytes(&path)), world.read(bytes(&path)), world.list(bytes(&path))),
+                (
+                    world.kind(bytes(&path)),
+                    world.is_symlink(bytes(&path)),
+                    world.read(bytes(&path)),
+                    world.list(bytes(&path))
+                ),
                 (kind, twin.is_symlink(), fs::read(&twin).ok().map(Arc::from), names),
                 "seed {seed}, step {step}: {name}"
             );
@@ -58,7 +73,10 @@ fn inputs_notice_what_was_read_and_nothing_else() {
         (&|source| fs::write(source.join("read"), "2\n").unwrap(), false),
         (&|source| fs::write(source.join("listed/new"), "").unwrap(), false),
         (&|source| fs::create_dir_all(source.join("missing/below")).unwrap(), false),
-        (&|source| fs::set_permissions(source.join("tool"), fs::Permissions::from_mode(0o755)).unwrap(), false),
+        (
+            &|source| fs::set_permissions(source.join("tool"), fs::Permissions::from_mode(0o755)).unwrap(),
+            false,
+        ),
         (&|source| fs::write(source.join("read"), "1\n").unwrap(), true),
         (&|source| fs::write(source.join("other"), "").unwrap(), true),
         (&|source| fs::write(source.join("listed/old"), "edited").unwrap(), true),
@@ -70,7 +88,8 @@ fn inputs_notice_what_was_read_and_nothing_else() {
         let path = |name: &str| project.source.join(name).into_os_string().into_encoded_bytes();
         let _ = (world.read(&path("read")), world.list(&path("listed")), world.kind(&path("missing/below")));
         assert!(!world.is_executable(&path("tool")));
-        let stored: Inputs = serde_json::from_str(&serde_json::to_string(&world.finish().0).unwrap()).unwrap();
+        let stored: Inputs =
+            serde_json::from_str(&serde_json::to_string(&world.finish().0).unwrap()).unwrap();
         assert!(stored.is_current());
         change(&project.source);
         assert_eq!(stored.is_current(), stays_current, "change {index}");
@@ -81,7 +100,8 @@ fn inputs_notice_what_was_read_and_nothing_else() {
 fn a_refresh_shows_edits_and_keeps_unchanged_files() {
     let project = Project::new("//- same\n1\n//- edited\n1\n");
     let host = Host::new(project.cmake, Settings::default());
-    let read = |name: &str| host.world(&project.request(&[])).read(bytes(&project.source.join(name))).unwrap();
+    let read =
+        |name: &str| host.world(&project.request(&[])).read(bytes(&project.source.join(name))).unwrap();
     let (same, _) = (read("same"), read("edited"));
     project.write("edited", "2");
     host.refresh();

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::relocate::relocate;
 use crate::eval::host::disk::digest;
+use crate::eval::host::is_within;
 use crate::eval::host::{FileKind, Files};
-use crate::eval::path::is_within;
 use crate::model::Value;
 use crate::sys::confine::Access;
 
@@ -27,22 +27,33 @@ pub enum Validity {
 }
 
 impl Validity {
-pub fn of(facts: &[Fact], files: &mut Files, build_dir: &[u8]) -> Self {
-    let mut verdict = Validity::Holds;
-    for Fact(path, access, was) in facts {
-        if state(files, path, *access, build_dir, &mut None) != *was {
-            return Validity::Differs;
+    pub fn of(facts: &[Fact], files: &mut Files, build_dir: &[u8]) -> Self {
+        let mut verdict = Validity::Holds;
+        for Fact(path, access, was) in facts {
+            if state(files, path, *access, build_dir, &mut None) != *was {
+                return Validity::Differs;
+            }
+            let is_listed = *access == Access::Content
+                && files.has_unknowns()
+                && files.kind(path) == Some(FileKind::Directory);
+            if let Some(token) =
+                if is_listed { files.unknown_name_in(path, |_| true) } else { files.unknown(path) }
+            {
+                verdict = Validity::Unknown(token);
+            }
         }
-        let is_listed = *access == Access::Content && files.has_unknowns() && files.kind(path) == Some(FileKind::Directory);
-        if let Some(token) = if is_listed { files.unknown_name_in(path, |_| true) } else { files.unknown(path) } {
-            verdict = Validity::Unknown(token);
-        }
+        verdict
     }
-    verdict
-}}
+}
 
 /// A digest of what that access shows of a path. `newest` is raised to the last change of a file on disk.
-pub fn state(files: &mut Files, path: &[u8], access: Access, build_dir: &[u8], newest: &mut Option<SystemTime>) -> u64 {
+pub fn state(
+    files: &mut Files,
+    path: &[u8],
+    access: Access,
+    build_dir: &[u8],
+    newest: &mut Option<SystemTime>,
+) -> u64 {
     let portable = |bytes: &[u8]| digest(&relocate(bytes, build_dir, b"\0"));
     let link = files.link_target(path).map(|target| portable(&target));
     let kind = files.kind(path);
@@ -50,13 +61,15 @@ pub fn state(files: &mut Files, path: &[u8], access: Access, build_dir: &[u8], n
         (None, _) | (_, Access::Name) | (Some(FileKind::Directory), Access::Status) => 0,
         (Some(FileKind::Directory), Access::Content) => FxBuildHasher.hash_one(files.list(path)),
         (Some(FileKind::File), _) => {
-            let in_build = is_within(path, build_dir) && files.size(path).is_some_and(|size| size <= COMPARED_SIZE);
+            let in_build =
+                is_within(path, build_dir) && files.size(path).is_some_and(|size| size <= COMPARED_SIZE);
             match if in_build || is_kernel_file(path) { None } else { files.stamp(path) } {
                 Some(stamp) => {
                     *newest = Some(stamp.time()).max(*newest);
                     FxBuildHasher.hash_one(stamp)
                 }
-                None => FxBuildHasher.hash_one((files.read(path).map(|bytes| portable(&bytes)), files.is_executable(path))),
+                None => FxBuildHasher
+                    .hash_one((files.read(path).map(|bytes| portable(&bytes)), files.is_executable(path))),
             }
         }
     };

@@ -50,11 +50,14 @@ impl Memory {
 
     /// Replaces any record of the same question in the same state of the files.
     pub fn add(&self, keys: Keys, mut record: Record, store: bool) -> Arc<Record> {
-        let same = |old: &Record, new: &Record| (old.key, &old.build_dir, &old.facts) == (new.key, &new.build_dir, &new.facts);
+        let same = |old: &Record, new: &Record| {
+            (old.key, &old.build_dir, &old.facts) == (new.key, &new.build_dir, &new.facts)
+        };
         let mut groups = lock(&self.groups);
         let group = groups.entry(keys.similar).or_default();
         if let Some(old) = group.iter().find(|old| same(old, &record)) {
-            record.volatile |= old.volatile || record.generation.is_some() && old.reply.stdout != record.reply.stdout;
+            record.volatile |=
+                old.volatile || record.generation.is_some() && old.reply.stdout != record.reply.stdout;
         }
         let record = Arc::new(record);
         let insert = |group: &mut Vec<Arc<Record>>, limit: usize| {

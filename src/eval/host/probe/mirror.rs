@@ -14,7 +14,13 @@ use crate::model::Cancel;
 use crate::sys::confine::{Access, Change, Job, Report};
 
 /// `build_dir` is as the job spells it, and `real_build` as the overlay does.
-pub fn run(job: &Job, overlay: &[(PathBuf, Change)], build_dir: &Path, real_build: &Path, cancel: &Cancel) -> io::Result<Report> {
+pub fn run(
+    job: &Job,
+    overlay: &[(PathBuf, Change)],
+    build_dir: &Path,
+    real_build: &Path,
+    cancel: &Cancel,
+) -> io::Result<Report> {
     let scratch = tempfile::tempdir()?;
     let mirror = scratch.path().canonicalize()?;
     let inward = |text: &[u8]| relocate(text, bytes(build_dir), bytes(&mirror)).into_owned();
@@ -25,7 +31,9 @@ pub fn run(job: &Job, overlay: &[(PathBuf, Change)], build_dir: &Path, real_buil
     let mut placed = BTreeMap::new();
     link_children(real_build, &mirror)?;
     for (path, change) in overlay {
-        report.accesses.insert(path.clone(), if *change == Change::Directory { Access::Name } else { Access::Content });
+        report
+            .accesses
+            .insert(path.clone(), if *change == Change::Directory { Access::Name } else { Access::Content });
         match path.strip_prefix(real_build) {
             Ok(relative) => {
                 open_up(real_build, &mirror, relative)?;
@@ -49,12 +57,15 @@ pub fn run(job: &Job, overlay: &[(PathBuf, Change)], build_dir: &Path, real_buil
         ..*job
     };
     report.output = moved.run_unconfined(cancel)?;
-    (report.output.stdout, report.output.stderr) = (outward(&report.output.stdout), outward(&report.output.stderr));
+    (report.output.stdout, report.output.stderr) =
+        (outward(&report.output.stdout), outward(&report.output.stderr));
 
     let mut left = BTreeMap::new();
     list(&mirror, &mut left)?;
     let removed = placed.keys().filter(|path| !left.contains_key(*path)).map(|path| (path, &Change::Removed));
-    for (path, change) in removed.chain(left.iter().filter(|(path, change)| placed.get(*path) != Some(change))) {
+    for (path, change) in
+        removed.chain(left.iter().filter(|(path, change)| placed.get(*path) != Some(change)))
+    {
         let path = real_build.join(path.strip_prefix(&mirror).map_err(io::Error::other)?);
         report.changes.push((path, change.clone().map(|text| Arc::new(outward(&text)))));
     }
@@ -77,7 +88,9 @@ fn open_up(real: &Path, mirror: &Path, relative: &Path) -> io::Result<()> {
 
 fn link_children(real: &Path, mirror: &Path) -> io::Result<()> {
     let mut children = fs::read_dir(real).into_iter().flatten().flatten();
-    children.try_for_each(|child| Change::Link(child.path().as_path().into()).make(&mirror.join(child.file_name())))
+    children.try_for_each(|child| {
+        Change::Link(child.path().as_path().into()).make(&mirror.join(child.file_name()))
+    })
 }
 
 fn list(directory: &Path, found: &mut BTreeMap<PathBuf, Change>) -> io::Result<()> {

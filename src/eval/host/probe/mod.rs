@@ -26,7 +26,18 @@ use relocate::relocate;
 
 /// Variables that differ between shells and terminals, and that no build tool's answer depends on.
 const INCIDENTAL_VARIABLES: [&str; 12] = [
-    "_", "OLDPWD", "PWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID", "TMUX", "TMUX_PANE", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY",
+    "_",
+    "OLDPWD",
+    "PWD",
+    "SHLVL",
+    "COLUMNS",
+    "LINES",
+    "WINDOWID",
+    "TMUX",
+    "TMUX_PANE",
+    "SSH_CLIENT",
+    "SSH_CONNECTION",
+    "SSH_TTY",
 ];
 
 /// What an evaluation wants run.
@@ -37,8 +48,8 @@ pub struct Question {
     pub commands: Vec<Vec<Value>>,
     pub directory: Value,
     /// Changes to the evaluation's environment, in order.
-pub environment: Vec<(Value, Option<Value>)>,
-pub input: Option<Value>,
+    pub environment: Vec<(Value, Option<Value>)>,
+    pub input: Option<Value>,
     pub merge_output: bool,
     pub timeout: Option<Duration>,
     /// Files for the probe alone, by their paths in its `workspace`.
@@ -115,7 +126,8 @@ impl Probe {
         let guess = self.guess.as_deref();
         match self.question.kind {
             Kind::Check => {
-                let guessed = guess.map_or(Some(&b"TRUE"[..]), |guess| guess.results.get(VERDICT).map(|it| &**it));
+                let guessed =
+                    guess.map_or(Some(&b"TRUE"[..]), |guess| guess.results.get(VERDICT).map(|it| &**it));
                 reply.results.get(VERDICT).map(|it| &**it) == guessed
             }
             _ => guess == Some(reply),
@@ -146,10 +158,12 @@ impl Keys {
             hasher.update(text.len().to_le_bytes());
             hasher.update(&text);
         };
-        let finish = |hasher: Sha256| std::array::from_fn({
-            let hash = hasher.finalize();
-            move |index| hash[index]
-        });
+        let finish = |hasher: Sha256| {
+            std::array::from_fn({
+                let hash = hasher.finalize();
+                move |index| hash[index]
+            })
+        };
         let mut hasher = Sha256::new();
         for words in question.commands.iter().chain([&question.gist]) {
             words.iter().for_each(|word| add(&mut hasher, word));
@@ -158,9 +172,11 @@ impl Keys {
         add(&mut hasher, &[question.kind as u8, question.merge_output.into()]);
         let similar = finish(hasher.clone());
         add(&mut hasher, &question.directory);
-add(&mut hasher, question.input.as_deref().unwrap_or_default());
+        add(&mut hasher, question.input.as_deref().unwrap_or_default());
         add(&mut hasher, &question.timeout.map_or(0, |timeout| timeout.as_millis()).to_le_bytes());
-        for (name, text) in question.files.iter().map(|(name, text)| (name, text)).chain(significant(environment)) {
+        for (name, text) in
+            question.files.iter().map(|(name, text)| (name, text)).chain(significant(environment))
+        {
             add(&mut hasher, name);
             add(&mut hasher, text);
         }

@@ -41,7 +41,9 @@ impl Record {
             _ if self.volatile => false,
             Kind::Check => true,
             Kind::Detection => self.boot == boot,
-            Kind::Process => generation == 0 && self.boot == boot && self.time.elapsed().is_ok_and(|age| age < LIFETIME),
+            Kind::Process => {
+                generation == 0 && self.boot == boot && self.time.elapsed().is_ok_and(|age| age < LIFETIME)
+            }
         }
     }
 
@@ -58,10 +60,19 @@ impl Record {
         let is_sound = kind != Kind::Process;
         Self {
             build_dir: build_dir.clone(),
-            reply: Arc::new(Reply { exits: exits.clone(), stdout: moved(stdout), stderr: moved(stderr), results }),
+            reply: Arc::new(Reply {
+                exits: exits.clone(),
+                stdout: moved(stdout),
+                stderr: moved(stderr),
+                results,
+            }),
             refusal: self.refusal.clone(),
             changes: self.changes.iter().map(|(path, it)| (moved(path), change(it))).collect(),
-            facts: self.facts.iter().map(|Fact(path, access, state)| Fact(moved(path), *access, *state)).collect(),
+            facts: self
+                .facts
+                .iter()
+                .map(|Fact(path, access, state)| Fact(moved(path), *access, *state))
+                .collect(),
             volatile: self.volatile || !is_sound,
             generation: self.generation.filter(|_| is_sound),
             ..*self

@@ -14,7 +14,8 @@ pub fn relocate<'t>(text: &'t [u8], from: &[u8], to: &[u8]) -> Cow<'t, [u8]> {
     for start in text.find_iter(from) {
         let end = start + from.len();
         // A flag such as `-I` may come before it, but not the start of a longer path.
-        let continues_path = text[..start].iter().rfind(|byte| !in_name(byte)) == Some(&b'/') && in_name(&text[start - 1]);
+        let continues_path =
+            text[..start].iter().rfind(|byte| !in_name(byte)) == Some(&b'/') && in_name(&text[start - 1]);
         if !continues_path && !text.get(end).is_some_and(in_name) {
             moved.extend_from_slice(&text[done..start]);
             moved.extend_from_slice(to);

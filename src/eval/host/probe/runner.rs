@@ -29,12 +29,19 @@ impl Probe {
         let (build_dir, kind) = (&self.place.build_dir, self.question.kind);
         let mut files = Files::new(&host.disk);
         self.overlay.iter().for_each(|(path, change)| files.apply(path, change.clone()));
-        let [real_source, real_build] = [&self.place.source_dir, build_dir].map(|it| Value::from(files.resolved(it)).to_path());
+        let [real_source, real_build] =
+            [&self.place.source_dir, build_dir].map(|it| Value::from(files.resolved(it)).to_path());
         let own = Value::from(workspace(&Value::from(real_build.as_path()))).to_path();
         let confinement = Confinement {
             trees: vec![real_source, real_build.clone()],
-            overlay: self.overlay.iter().map(|(path, it)| (path.to_path(), it.clone())).chain(self.own_files(&own)).collect(),
-            watch_reads: true, grace: Some(GRACE),
+            overlay: self
+                .overlay
+                .iter()
+                .map(|(path, it)| (path.to_path(), it.clone()))
+                .chain(self.own_files(&own))
+                .collect(),
+            watch_reads: true,
+            grace: Some(GRACE),
             ..Confinement::default()
         };
         let job = self.job();
@@ -53,24 +60,35 @@ impl Probe {
         let spelled_own = Value::from(workspace(build_dir)).to_path();
         let facts = accesses
             .iter()
-            .filter(|(path, _)| !path.starts_with(&own) && !path.starts_with(&spelled_own) && is_evidence(path, kind))
+            .filter(|(path, _)| {
+                !path.starts_with(&own) && !path.starts_with(&spelled_own) && is_evidence(path, kind)
+            })
             .map(|(path, access)| {
                 let path = Value::from(path.as_path());
                 let state = fingerprint::state(&mut files, &path, *access, build_dir, &mut newest);
                 Fact(path, *access, state)
             })
             .collect();
-        let mut reply = Reply { exits: output.exits, stdout: output.stdout.into(), stderr: output.stderr.into(), ..Reply::default() };
+        let mut reply = Reply {
+            exits: output.exits,
+            stdout: output.stdout.into(),
+            stderr: output.stderr.into(),
+            ..Reply::default()
+        };
         let mut kept: Vec<(Value, Change<Value>)> = Vec::new();
         for (path, change) in changes {
             match (path.strip_prefix(own.join("results")), change.map(|bytes| Value::from(&bytes[..]))) {
-                (Ok(name), Change::File { bytes, .. }) => drop(reply.results.insert(name.display().to_string(), bytes)),
+                (Ok(name), Change::File { bytes, .. }) => {
+                    drop(reply.results.insert(name.display().to_string(), bytes))
+                }
                 (_, change) if !path.starts_with(&own) => kept.push((path.as_path().into(), change)),
                 _ => {}
             }
         }
         // Files last and in the order written, which is all that replaying keeps of their times.
-        kept.sort_by_key(|(_, change)| if let Change::File { modified, .. } = change { Some(*modified) } else { None });
+        kept.sort_by_key(
+            |(_, change)| if let Change::File { modified, .. } = change { Some(*modified) } else { None },
+        );
         let mut record = Record {
             key: self.keys.exact,
             build_dir: build_dir.clone(),
@@ -87,7 +105,11 @@ impl Probe {
         // The facts are those that evaluations see, which the process may not have.
         let saw_the_facts = newest < Some(time - CLOCK_TICK) && Inputs::of_files(files).is_current();
         record.volatile |= !saw_the_facts && kind != Kind::Process;
-        Some(host.memory.add(self.keys, record, saw_the_facts && (is_watched || host.settings.run_unconfined)))
+        Some(host.memory.add(
+            self.keys,
+            record,
+            saw_the_facts && (is_watched || host.settings.run_unconfined),
+        ))
     }
 
     fn job(&self) -> Job {
@@ -113,7 +135,10 @@ impl Probe {
         for (name, text) in &self.question.files {
             let path = workspace.join(name.to_path());
             changes.extend(path.parent().map(|parent| (parent.into(), Change::Directory)));
-            changes.push((path, Change::File { bytes: Arc::new(text.to_vec()), mode: 0o644, modified: SystemTime::now() }));
+            changes.push((
+                path,
+                Change::File { bytes: Arc::new(text.to_vec()), mode: 0o644, modified: SystemTime::now() },
+            ));
         }
         changes
     }
@@ -122,7 +147,11 @@ impl Probe {
         match report {
             Ok(Report { denial: Some(denial), .. }) => Some(format!("tried to {denial}")),
             // Even with a timeout of its own: whether that is reached depends on the moment.
-            Ok(report) => report.output.exits.contains(&Exit::Stopped).then(|| "ran too long or printed too much".into()),
+            Ok(report) => report
+                .output
+                .exits
+                .contains(&Exit::Stopped)
+                .then(|| "ran too long or printed too much".into()),
             Err(error) if host.settings.run_unconfined => Some(format!("could not be run ({error})")),
             Err(error) => Some(format!(
                 "was not run, as it cannot be confined here ({}); --run-probes allows it",
@@ -135,6 +164,7 @@ impl Probe {
 /// Whether a path's state says something about a later run.
 fn is_evidence(path: &Path, kind: Kind) -> bool {
     let path = path.as_os_str().as_encoded_bytes();
-    let of_a_process = path.strip_prefix(b"/proc/").is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_digit));
+    let of_a_process =
+        path.strip_prefix(b"/proc/").is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_digit));
     !of_a_process && !path.starts_with(b"/dev/") && (kind == Kind::Process || !is_kernel_file(path))
 }

@@ -59,7 +59,9 @@ impl Queue {
             let mut surprised = false;
             probes.retain(|probe| {
                 let done = state.questions.get(&probe.keys).filter(|progress| progress.runs > probe.runs);
-                surprised |= done.and_then(|it| it.latest.as_ref()).is_some_and(|record| !probe.expected(&record.reply));
+                surprised |= done
+                    .and_then(|it| it.latest.as_ref())
+                    .is_some_and(|record| !probe.expected(&record.reply));
                 done.is_none()
             });
             if surprised || probes.is_empty() || cancel.is_cancelled() {
@@ -82,7 +84,9 @@ impl Queue {
             let host = Arc::clone(host);
             thread::spawn(move || drop(host.queue.finish(&probe, &host)));
         }
-        while state.questions.get(&keys).is_some_and(|progress| progress.runs == runs) && !cancel.is_cancelled() {
+        while state.questions.get(&keys).is_some_and(|progress| progress.runs == runs)
+            && !cancel.is_cancelled()
+        {
             state = host.queue.wait(state);
         }
     }
