@@ -1,0 +1,95 @@
+//! The properties of source files.
+
+use super::Owner;
+use crate::eval::commands::Keywords;
+use crate::eval::machine::{Machine, Step, fail};
+use crate::eval::project::DirectoryId;
+use crate::eval::symbols::{Sym, sym};
+use crate::eval::value::Val;
+use crate::eval::{lexical, path};
+use crate::model::is_on;
+
+impl<'a> Machine<'a> {
+    /// The path under which a directory files a source's properties. CMake takes a relative name
+    /// for the same file in the source and the binary directory, so one that is known in the
+    /// binary directory means that one.
+    pub fn source_key(&self, id: DirectoryId, name: &'a [u8]) -> &'a [u8] {
+        let directory = &self.project.directories[id];
+        if !path::is_absolute(name) {
+            let built = path::collapse(directory.binary, name);
+            if directory.sources.contains_key(&*built) || self.project.generated.get(&*built) == Some(&id) {
+                return self.arena.keep(built);
+            }
+        }
+        self.arena.keep(path::collapse(directory.source, name))
+    }
+}
+
+pub fn owners<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step<Vec<Owner<'a>>> {
+    let options = Keywords::new(args, &["DIRECTORY", "TARGET_DIRECTORY"]);
+    if options.sections.is_empty() {
+        return Ok(args
+            .iter()
+            .map(|name| Owner::Source(m.directory, m.source_key(m.directory, name.text)))
+            .collect());
+    }
+    let mut directories =
+        options.all("DIRECTORY").map(|path| m.known_directory(path)).collect::<Step<Vec<_>>>()?;
+    for name in options.all("TARGET_DIRECTORY") {
+        let Some(named) = m.find_target(name) else { fail!("there is no target {name}") };
+        directories.push(m.project.targets[named.target].directory);
+    }
+    let paths: Vec<_> =
+        options.leading.iter().map(|name| m.arena.keep(path::collapse(m.source_dir(), name.text))).collect();
+    Ok(directories.iter().flat_map(|id| paths.iter().map(|path| Owner::Source(*id, path))).collect())
+}
+
+pub fn store<'a>(m: &mut Machine<'a>, id: DirectoryId, file: &'a [u8], name: Sym, value: Val<'a>) {
+    if matches!(name, sym::GENERATED | sym::LANGUAGE | sym::HEADER_FILE_ONLY | sym::EXTERNAL_OBJECT) {
+        m.taint(value.flow);
+    }
+    if name == sym::GENERATED && is_on(&value) {
+        m.project.generated.insert(file, id);
+    }
+    m.project.directories[id].sources.entry(file).or_default().set(name, value);
+}
+
+pub fn computed<'a>(m: &mut Machine<'a>, id: DirectoryId, file: &'a [u8], name: Sym) -> Option<Val<'a>> {
+    match name {
+        sym::LOCATION => Some(Val::new(file)),
+        sym::GENERATED => {
+            let generated = m
+                .project
+                .generated
+                .get(file)
+                .is_some_and(|marked_in| *marked_in == id || m.policy(118) || m.policy(163));
+            Some(Val::word(if generated { "1" } else { "0" }))
+        }
+        sym::LANGUAGE => {
+            let stored = m.project.directories[id].sources.get(file).and_then(|stored| stored.get(name));
+            let extension = lexical::split_extension(file, true).1.get(1..).unwrap_or_default();
+            let compiles = |m: &mut Machine<'a>, language: &[u8]| {
+                let list = m.compose(&[b"CMAKE_", language, b"_SOURCE_FILE_EXTENSIONS"]);
+                m.items(list).iter().any(|known| known.text == extension)
+            };
+            let guessed = || {
+                m.project.languages.clone().into_iter().find(|language| compiles(m, language)).map(Val::new)
+            };
+            Some(stored.or_else(guessed).unwrap_or_default())
+        }
+        _ => None,
+    }
+}
+
+pub fn get_source_file_property<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    let (out, owner, name) = match *args {
+        [out, ref file @ .., name] if matches!(file.len(), 1 | 3) => {
+            (out, owners(m, file)?.first().copied(), name)
+        }
+        _ => fail!("needs a variable, a file and a property"),
+    };
+    let name = m.symbol(name);
+    let value = owner.and_then(|owner| m.property(owner, name));
+    m.assign(out, value.unwrap_or(Val::word("NOTFOUND")));
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! The properties of targets.
+
+use bstr::ByteSlice;
+
+use super::{Owner, Write};
+use crate::eval::machine::{Machine, Step, fail};
+use crate::eval::project::{Named, Span, TargetIndex};
+use crate::eval::symbols::{Sym, sym};
+use crate::eval::value::Val;
+use crate::model::{TargetKind, is_on};
+
+impl<'a> Machine<'a> {
+    /// The target or alias that a name means here.
+    #[inline]
+    pub fn find_target(&self, name: Val<'_>) -> Option<Named> {
+        self.project.lookup(name.symbol().or_else(|| self.memory.symbols.find(&name))?, self.directory)
+    }
+
+    /// A target that a command may change, which an alias is not.
+    pub fn own_target(&self, name: Val<'_>) -> Step<TargetIndex> {
+        match self.find_target(name) {
+            Some(Named { target, is_alias: false }) => Ok(target),
+            Some(_) => fail!("{name} is an alias, which cannot be changed"),
+            None => fail!("there is no target {name}"),
+        }
+    }
+}
+
+pub fn store<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym, how: Write, value: Val<'a>) -> Step {
+    let imported = m.project.targets[index].imported;
+    match name {
+        sym::NAME | sym::TYPE | sym::MANUALLY_ADDED_DEPENDENCIES => {
+            fail!("the property {} is read-only", m.name(name))
+        }
+        sym::IMPORTED | sym::ALIAS_GLOBAL | sym::SOURCE_DIR | sym::BINARY_DIR if m.policy(160) => {
+            fail!("the property {} is read-only", m.name(name))
+        }
+        sym::SOURCES if imported => fail!("an imported target cannot have SOURCES"),
+        sym::IMPORTED_GLOBAL => {
+            if !imported
+                || !is_on(&value)
+                || m.project.targets[index].directory != m.directory && !is_global(m, index)
+            {
+                fail!("IMPORTED_GLOBAL can only be turned on, for a target imported in this directory");
+            }
+            let symbol = m.symbol(m.project.targets[index].name);
+            m.project.names.insert(symbol, Named { target: index, is_alias: false });
+        }
+        sym::SOURCES
+        | sym::INTERFACE_SOURCES
+        | sym::LINK_LIBRARIES
+        | sym::INTERFACE_LINK_LIBRARIES
+        | sym::LINK_OPTIONS
+        | sym::INTERFACE_LINK_OPTIONS => {
+            m.taint(value.flow);
+            let span = Span {
+                property: name,
+                end: value.len() as u32,
+                site: m.here(),
+                directory: m.lookup_directory(index) as u32,
+            };
+            let spans = &mut m.project.targets[index].spans;
+            if how != Write::AppendItems {
+                spans.retain(|earlier| earlier.property != name);
+            }
+            spans.push(span);
+        }
+        sym::EXCLUDE_FROM_ALL | sym::ENABLE_EXPORTS | sym::LINKER_LANGUAGE => m.taint(value.flow),
+        _ => {}
+    }
+    m.project.targets[index].properties.set(name, value);
+    Ok(())
+}
+
+fn is_global(m: &Machine<'_>, index: TargetIndex) -> bool {
+    let name = m.memory.symbols.find(m.project.targets[index].name);
+    name.and_then(|name| m.project.names.get(&name)).is_some_and(|named| named.target == index)
+}
+
+pub fn computed<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Option<Val<'a>> {
+    let target = &m.project.targets[index];
+    let directory = &m.project.directories[target.directory];
+    let flag = |holds| Val::word(if holds { "TRUE" } else { "FALSE" });
+    Some(match name {
+        sym::NAME => Val::new(target.name),
+        sym::TYPE => Val::word(target.kind.name()),
+        sym::IMPORTED => flag(target.imported),
+        sym::IMPORTED_GLOBAL => flag(target.imported && is_global(m, index)),
+        sym::SOURCE_DIR => Val::new(directory.source),
+        sym::BINARY_DIR => Val::new(directory.binary),
+        sym::MANUALLY_ADDED_DEPENDENCIES if !target.dependencies.is_empty() => {
+            let mut names: Vec<_> = target.dependencies.iter().map(|(name, _)| name.text).collect();
+            names.sort_unstable();
+            names.dedup();
+            Val::new(m.arena.join(&names, b";"))
+        }
+        // These lists count as not set while they are empty.
+        _ if (sym::SOURCES..=sym::PRECOMPILE_HEADERS).contains(&name)
+            && !m.memory.symbols.name(name).starts_with(b"INTERFACE_") =>
+        {
+            let list = target.properties.raw(name);
+            if list.is_empty() { Val::UNSET.with_flow(list.flow) } else { list }
+        }
+        _ if let Some(configuration) = m.memory.symbols.name(name).strip_prefix(b"LOCATION")
+            && matches!(configuration, [] | [b'_', ..])
+            && !matches!(target.kind, TargetKind::Utility | TargetKind::InterfaceLibrary) =>
+        {
+            let configuration = configuration.to_ascii_uppercase();
+            imported_location(m, index, &configuration)
+        }
+        _ if target.properties.get(name).is_none() => {
+            return super::super::targets::default_property(m, index, name);
+        }
+        _ => return None,
+    })
+}
+
+/// `suffix` is empty, or an underscore and a configuration.
+fn imported_location<'a>(m: &mut Machine<'a>, index: TargetIndex, suffix: &[u8]) -> Val<'a> {
+    let target = &m.project.targets[index];
+    if !target.imported {
+        let name = target.name.as_bstr();
+        if m.policy(26) {
+            m.error(format!("the LOCATION of {name} cannot be read; use $<TARGET_FILE>"), "get_property");
+        }
+        return Val::EMPTY.with_flow(m.unknown("the LOCATION of a target that is built is not modelled"));
+    }
+    let wanted = if suffix.is_empty() { b"_NOCONFIG" } else { suffix };
+    let mapping = m.compose(&[b"MAP_IMPORTED_CONFIG", wanted]);
+    let suffixes = |m: &mut Machine<'a>, list: Val<'a>| -> Vec<Vec<u8>> {
+        m.arena
+            .all_items(list)
+            .map(
+                |name| {
+                    if name.is_empty() { Vec::new() } else { [b"_", &*name.to_ascii_uppercase()].concat() }
+                },
+            )
+            .collect()
+    };
+    let candidates = match m.target_property(index, mapping) {
+        Some(mapped) => suffixes(m, mapped),
+        None => {
+            let available = m.target_property(index, "IMPORTED_CONFIGURATIONS").unwrap_or_default();
+            [vec![wanted.to_vec(), Vec::new()], suffixes(m, available)].concat()
+        }
+    };
+    let found = candidates.iter().find_map(|suffix| {
+        let name = m.compose(&[b"IMPORTED_LOCATION", suffix]);
+        m.target_property(index, name)
+    });
+    found.unwrap_or_else(|| Val::new(m.arena.concat(&[m.project.targets[index].name, b"-NOTFOUND"])))
+}
+
+/// A property of the target or alias with this name.
+pub fn get<'a>(m: &mut Machine<'a>, target: Val<'a>, name: Sym) -> Step<Option<Val<'a>>> {
+    let Some(named) = m.find_target(target) else { fail!("there is no target {target}") };
+    Ok(match name {
+        sym::ALIASED_TARGET | sym::ALIAS_GLOBAL if !named.is_alias => None,
+        sym::ALIASED_TARGET => Some(Val::new(m.project.targets[named.target].name)),
+        sym::ALIAS_GLOBAL => {
+            let alias = m.symbol(target);
+            Some(Val::word(if m.project.names.contains_key(&alias) { "TRUE" } else { "FALSE" }))
+        }
+        _ => m.property(Owner::Target(named.target), name),
+    })
+}
+
+pub fn get_target_property<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    let &[out, target, name] = args else { fail!("needs a variable, a target and a property") };
+    let name = m.symbol(name);
+    let value = if m.policy(45) || m.find_target(target).is_some() { get(m, target, name)? } else { None };
+    m.assign(out, value.unwrap_or_else(|| Val::new(m.arena.concat(&[&out, b"-NOTFOUND"]))));
+    Ok(())
+}

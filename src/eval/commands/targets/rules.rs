@@ -1,0 +1,333 @@
+//! Custom commands, tests and install rules: checked here, and kept for the generate step.
+
+use bstr::ByteSlice;
+
+use super::create::{add_sources, create, has_expression};
+use crate::eval::commands::{Builtin, Class, Keywords};
+use crate::eval::host::FileKind;
+use crate::eval::machine::{Machine, Step, fail, unmodelled};
+use crate::eval::path;
+use crate::eval::project::{Rule, RuleKind};
+use crate::eval::symbols::sym;
+use crate::eval::value::Val;
+use crate::model::TargetKind;
+
+const fn ignored(name: &'static str) -> Builtin {
+    Builtin::project(name, Class::Careful, |_, _| Ok(()))
+}
+
+const fn not_modelled(name: &'static str) -> Builtin {
+    Builtin::project(name, Class::Careful, |_, _| unmodelled!("this command is not modelled"))
+}
+
+pub const COMMANDS: &[Builtin] = &[
+    Builtin::project("add_custom_command", Class::Careful, add_custom_command),
+    Builtin::project("add_custom_target", Class::Careful, add_custom_target),
+    Builtin::project("add_test", Class::Careful, add_test),
+    Builtin::project("install", Class::Careful, install),
+    Builtin::project("export", Class::Careful, export),
+    Builtin::project("enable_testing", Class::Careful, |m, _| {
+        m.set_bool("CMAKE_TESTING_ENABLED", true);
+        Ok(())
+    }),
+    Builtin::project("build_command", Class::Careful, build_command),
+    // These shape nothing that an outcome holds.
+    ignored("source_group"),
+    ignored("include_regular_expression"),
+    ignored("install_files"),
+    ignored("install_programs"),
+    ignored("install_targets"),
+    ignored("include_external_msproject"),
+    ignored("cmake_file_api").since(3, 27),
+    ignored("cmake_instrumentation").since(4, 0),
+    ignored("discover_tests").since(4, 4),
+    not_modelled("add_custom_rule").since(4, 5),
+    not_modelled("fltk_wrap_ui"),
+    not_modelled("qt_wrap_cpp"),
+    not_modelled("qt_wrap_ui"),
+    not_modelled("build_name"),
+    not_modelled("export_library_dependencies"),
+    not_modelled("load_command"),
+    not_modelled("output_required_files"),
+    not_modelled("subdir_depends"),
+    not_modelled("use_mangled_mesa"),
+    not_modelled("utility_source"),
+    not_modelled("variable_requires"),
+];
+
+const CUSTOM_KEYWORDS: &[&str] = &[
+    "COMMAND",
+    "DEPENDS",
+    "OUTPUT",
+    "TARGET",
+    "COMMENT",
+    "WORKING_DIRECTORY",
+    "VERBATIM",
+    "BYPRODUCTS",
+    "SOURCES",
+    "APPEND",
+    "MAIN_DEPENDENCY",
+    "IMPLICIT_DEPENDS",
+    "PRE_BUILD",
+    "PRE_LINK",
+    "POST_BUILD",
+    "ARGS",
+    "USES_TERMINAL",
+    "DEPFILE",
+    "JOB_POOL",
+    "JOB_SERVER_AWARE",
+    "COMMAND_EXPAND_LISTS",
+    "DEPENDS_EXPLICIT_ONLY",
+    "CODEGEN",
+    "SOURCE",
+    "OUTPUTS",
+];
+
+impl<'a> Machine<'a> {
+    /// Keeps the running command for the generate step.
+    pub fn add_rule(&mut self, kind: RuleKind, args: &[Val<'a>]) {
+        self.taint(self.context.doubt);
+        let rule = Rule {
+            kind,
+            directory: self.directory,
+            args: self.arena.copy(args),
+            site: self.here(),
+            policies: self.policies(),
+        };
+        self.project.rules.push(rule);
+    }
+}
+
+fn mark_generated<'a>(m: &mut Machine<'a>, outputs: impl Iterator<Item = Val<'a>>) -> Step {
+    for output in outputs {
+        m.taint(output.flow);
+        if has_expression(&output) {
+            continue;
+        }
+        if output.find_byteset(if m.version.at_least(4, 3) { "<>" } else { "#<>" }).is_some() {
+            fail!("the output {output} has a character that outputs may not have");
+        }
+        let file = m.arena.keep(path::collapse(m.binary_dir(), output.text));
+        m.project.generated.insert(file, m.directory);
+    }
+    Ok(())
+}
+
+fn add_custom_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    let options = Keywords::new(args, CUSTOM_KEYWORDS);
+    if options.has("SOURCE") || options.has("OUTPUTS") {
+        unmodelled!("the SOURCE form is not modelled");
+    }
+    let has_output = options.all("OUTPUT").next().is_some();
+    match options.one("TARGET") {
+        _ if args.len() < 4 || !options.leading.is_empty() => fail!("needs OUTPUT or TARGET, and a command"),
+        None if has_output => {}
+        Some(name) if !has_output => {
+            m.taint(name.flow);
+            let target = m
+                .find_target(name)
+                .filter(|named| !named.is_alias)
+                .map(|named| &m.project.targets[named.target]);
+            match target
+                .filter(|target| target.directory == m.directory && !target.imported)
+                .map(|target| target.kind)
+            {
+                None if m.policy(40) => fail!("no target {name} was made in this directory"),
+                Some(TargetKind::ObjectLibrary | TargetKind::InterfaceLibrary) => {
+                    fail!("{name} has no build step to add a command to")
+                }
+                _ => {}
+            }
+        }
+        _ => fail!("needs either OUTPUT or TARGET"),
+    }
+    mark_generated(m, options.all("OUTPUT").chain(options.all("BYPRODUCTS")))?;
+    m.add_rule(RuleKind::CustomCommand, args);
+    Ok(())
+}
+
+fn add_custom_target<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    let Some((&name, rest)) = args.split_first() else { fail!("needs a name") };
+    let options = Keywords::new(rest, CUSTOM_KEYWORDS);
+    m.taint(name.flow);
+    let index = create(m, name, TargetKind::Utility, false, true)?;
+    if !rest.first().is_some_and(|word| word.is("ALL")) {
+        m.project.targets[index].properties.set(sym::EXCLUDE_FROM_ALL, Val::word("TRUE"));
+    }
+    let sources: Vec<_> = options.all("SOURCES").collect();
+    sources.iter().for_each(|source| m.taint(source.flow));
+    add_sources(m, index, &sources)?;
+    mark_generated(m, options.all("BYPRODUCTS"))?;
+    m.add_rule(RuleKind::CustomTarget, args);
+    Ok(())
+}
+
+fn add_test<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    let options = Keywords::new(
+        args,
+        &["NAME", "COMMAND", "CONFIGURATIONS", "WORKING_DIRECTORY", "COMMAND_EXPAND_LISTS"],
+    );
+    let has_keywords = args.first().is_some_and(|word| word.is("NAME"));
+    let name = if has_keywords {
+        args.get(1).filter(|_| options.all("COMMAND").next().is_some())
+    } else {
+        args.get(1).and(args.first())
+    };
+    let Some(name) = name.filter(|name| !name.is_empty()) else { fail!("needs a name and a command") };
+    m.taint(name.flow);
+    let directory = &mut m.project.directories[m.directory];
+    if !directory.tests.contains_key(name.text) {
+        directory.tests.insert(name.text, Default::default());
+        directory.test_names.push(name.text);
+    } else if has_keywords {
+        fail!("there is already a test {name} in this directory");
+    }
+    m.add_rule(RuleKind::Test, args);
+    Ok(())
+}
+
+const INSTALL_KEYWORDS: &[&str] = &[
+    "DESTINATION",
+    "COMPONENT",
+    "EXPORT",
+    "RUNTIME",
+    "LIBRARY",
+    "ARCHIVE",
+    "OBJECTS",
+    "FRAMEWORK",
+    "BUNDLE",
+    "INCLUDES",
+    "PUBLIC_HEADER",
+    "PRIVATE_HEADER",
+    "RESOURCE",
+    "FILE_SET",
+    "CXX_MODULES_BMI",
+    "PERMISSIONS",
+    "CONFIGURATIONS",
+    "OPTIONAL",
+    "EXCLUDE_FROM_ALL",
+    "NAMELINK_ONLY",
+    "NAMELINK_SKIP",
+    "NAMELINK_COMPONENT",
+    "RUNTIME_DEPENDENCIES",
+    "RUNTIME_DEPENDENCY_SET",
+    "TYPE",
+    "RENAME",
+    "FILES_MATCHING",
+    "PATTERN",
+    "REGEX",
+    "FILE_PERMISSIONS",
+    "DIRECTORY_PERMISSIONS",
+    "USE_SOURCE_PERMISSIONS",
+    "MESSAGE_NEVER",
+    "NAMESPACE",
+    "FILE",
+];
+
+fn install<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    let Some((mode, rest)) = args.split_first() else { return Ok(()) };
+    let options = Keywords::new(rest, INSTALL_KEYWORDS);
+    let has_destination =
+        options.has("TYPE") || options.one("DESTINATION").is_some_and(|place| !place.is_empty());
+    match mode.text {
+        b"TARGETS" => {
+            for &name in options.leading {
+                m.taint(name.flow);
+                let named = m.find_target(name).filter(|named| !named.is_alias);
+                match named
+                    .map(|named| &m.project.targets[named.target])
+                    .filter(|target| !target.imported)
+                    .map(|target| target.kind)
+                {
+                    None => fail!("there is no target {name} to install"),
+                    Some(TargetKind::Utility) => fail!("the utility {name} cannot be installed"),
+                    Some(TargetKind::ModuleLibrary) if !has_destination => {
+                        fail!("the module {name} needs a DESTINATION")
+                    }
+                    _ => {}
+                }
+            }
+        }
+        b"FILES" | b"PROGRAMS" | b"DIRECTORY" | b"EXPORT" => {
+            if !has_destination && !options.leading.is_empty() {
+                fail!("{mode} needs a DESTINATION");
+            }
+            for name in options.leading.iter().filter(|name| !has_expression(name) && !mode.is("EXPORT")) {
+                let wrong = if mode.is("DIRECTORY") { FileKind::File } else { FileKind::Directory };
+                let file = path::under(m.source_dir(), name);
+                if m.world.kind(&file) == Some(wrong)
+                    && !(wrong == FileKind::Directory
+                        && m.version.at_least(3, 31)
+                        && m.world.is_symlink(&file))
+                {
+                    fail!("{name} is of the wrong kind for {mode}");
+                }
+            }
+        }
+        b"CODE"
+        | b"SCRIPT"
+        | b"EXPORT_ANDROID_MK"
+        | b"IMPORTED_RUNTIME_ARTIFACTS"
+        | b"RUNTIME_DEPENDENCY_SET"
+        | b"PACKAGE_INFO"
+        | b"SBOM" => {}
+        _ => fail!("{mode} is nothing that can be installed"),
+    }
+    m.add_rule(RuleKind::Install, args);
+    Ok(())
+}
+
+fn export<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    let options = Keywords::new(
+        args,
+        &[
+            "TARGETS",
+            "EXPORT",
+            "FILE",
+            "NAMESPACE",
+            "APPEND",
+            "EXPORT_LINK_INTERFACE_LIBRARIES",
+            "CXX_MODULES_DIRECTORY",
+            "ANDROID_MK",
+        ],
+    );
+    for name in options.all("TARGETS") {
+        m.taint(name.flow);
+        let target = &m.project.targets[m.own_target(name)?];
+        if target.kind == TargetKind::Utility {
+            fail!("the utility {name} cannot be exported");
+        }
+    }
+    if let Some(set) = options.one("EXPORT") {
+        let installs = m.project.rules.iter().filter(|rule| rule.kind == RuleKind::Install);
+        if !installs
+            .flat_map(|rule| rule.args.windows(2))
+            .any(|pair| pair[0].is("EXPORT") && pair[1].text == set.text)
+        {
+            fail!("there is no export set {set}");
+        }
+    }
+    m.add_rule(RuleKind::Export, args);
+    Ok(())
+}
+
+fn build_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    let Some((&variable, rest)) = args.split_first() else { fail!("needs a variable") };
+    let options = Keywords::new(rest, &["CONFIGURATION", "TARGET", "PARALLEL_LEVEL", "PROJECT_NAME"]);
+    if !options.leading.is_empty() {
+        unmodelled!("the form with a make program is not modelled");
+    }
+    let configuration =
+        options.one("CONFIGURATION").or_else(|| m.env(b"CMAKE_CONFIG_TYPE")).unwrap_or(Val::word("Release"));
+    let program = m.text("CMAKE_COMMAND").lossy().replace(' ', "\\ ");
+    let flags = [
+        ("config", Some(configuration)),
+        ("parallel", options.one("PARALLEL_LEVEL")),
+        ("target", options.one("TARGET")),
+    ];
+    let flags: String =
+        flags.iter().filter_map(|(flag, value)| Some(format!(" --{flag} \"{}\"", (*value)?))).collect();
+    let keeps_going = !m.policy(61) && m.text("CMAKE_GENERATOR").ends_with(b"Makefiles");
+    m.set(variable, format!("{program} --build .{flags}{}", if keeps_going { " -- -i" } else { "" }));
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! Running files and pieces of code.
+
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::call::Frame;
+use super::{Body, Compiled, Machine, Step, Stop, fail};
+use crate::eval::host::FileKind;
+use crate::eval::path;
+use crate::eval::symbols::sym;
+use crate::eval::syntax;
+use crate::eval::value::Val;
+
+impl<'a> Machine<'a> {
+    /// Runs a file as `include` does. A relative path starts at the current source directory.
+    pub fn include(&mut self, file: &[u8], policy_scope: bool) -> Step {
+        let file = self.arena.copy(&path::collapse(self.source_dir(), file));
+        let includer = self.peek(sym::CMAKE_CURRENT_LIST_FILE).unwrap_or(Val::UNSET);
+        // Before 4.2, the variable keeps naming the includer afterwards.
+        let parent = match self.version.at_least(4, 2) {
+            true => self.peek(sym::CMAKE_PARENT_LIST_FILE).unwrap_or(Val::UNSET),
+            false => includer,
+        };
+        self.variables.write(sym::CMAKE_PARENT_LIST_FILE, includer);
+        let result = match policy_scope {
+            true => self.with_policies(None, |m| m.run_file(file)),
+            false => self.run_file(file),
+        };
+        self.variables.write(sym::CMAKE_PARENT_LIST_FILE, parent);
+        self.set_list_file(includer.text);
+        result
+    }
+
+    /// Where `include(name)` finds a module; `name` has its `.cmake`.
+    pub fn find_module(&mut self, name: &[u8]) -> Option<&'a [u8]> {
+        let modules = path::join(self.cmake.root.as_os_str().as_encoded_bytes(), b"Modules");
+        let standard = path::join(&modules, name);
+        let is_standard = self.world.kind(&standard).is_some();
+        // CMake's own modules get each other, whatever the project puts first.
+        if !(is_standard && self.policy(17) && path::is_within(self.current_file(), &modules)) {
+            let search_path = self.text(sym::CMAKE_MODULE_PATH);
+            for directory in self.arena.items(search_path) {
+                let candidate = path::join(&directory, name);
+                let candidate = path::collapse(self.source_dir(), &candidate);
+                self.absorb_file(&candidate);
+                if self.world.kind(&candidate).is_some() {
+                    return Some(self.arena.copy(&candidate));
+                }
+            }
+        }
+        is_standard.then(|| self.arena.copy(&standard))
+    }
+
+    pub(super) fn set_list_file(&mut self, file: &'a [u8]) {
+        self.variables.write(sym::CMAKE_CURRENT_LIST_FILE, Val::new(file));
+        self.variables.write(sym::CMAKE_CURRENT_LIST_DIR, Val::new(path::parent(file)));
+    }
+
+    /// Runs a file in the current scope.
+    pub(super) fn run_file(&mut self, file: &'a [u8]) -> Step {
+        let body = self.load(file)?;
+        let (id, context) = (self.add_file(file), self.context);
+        self.set_list_file(file);
+        // The way to a file can depend on options just as a condition does.
+        let decision = self.flow.as_control();
+        if !decision.is_none() {
+            self.context.guard = self.note_condition(decision);
+        }
+        let result = self.run_code(id, body);
+        self.context = context;
+        result
+    }
+
+    /// The code of a file, compiled the first time that this content is seen.
+    pub(super) fn load(&mut self, file: &[u8]) -> Step<Body<'a>> {
+        self.absorb_file(file);
+        self.insist();
+        let content =
+            (self.world.kind(file) == Some(FileKind::File)).then(|| self.world.read(file)).flatten();
+        let Some(content) = content else { fail!("cannot read {}", file.as_bstr()) };
+        self.check_size(content.len())?;
+        self.spend(200 + file.len());
+        let known = self
+            .memory
+            .compiled
+            .get(file)
+            .filter(|(seen, _)| Arc::ptr_eq(seen, &content) || *seen == content);
+        let compiled = known.map(|(_, compiled)| compiled.clone()).unwrap_or_else(|| {
+            let compiled = self.compile(&content);
+            self.memory.compiled.insert(file.into(), (content, compiled.clone()));
+            compiled
+        });
+        self.adopt(compiled, file)
+    }
+
+    /// `cmake_language(EVAL CODE)`.
+    pub fn evaluate(&mut self, code: &[u8]) -> Step {
+        let name = [self.current_file(), format!(":{}:EVAL", self.place.line).as_bytes()].concat();
+        let compiled = self.compile(code);
+        let body = self.adopt(compiled, &name)?;
+        let id = self.add_file(&name);
+        self.run_code(id, body)
+    }
+
+    fn run_code(&mut self, id: u32, body: Body<'a>) -> Step {
+        self.enter(id, Frame { loops: self.frame.loops, ..Frame::default() }, |m| match m.run(body) {
+            Err(Stop::Break | Stop::Continue) => Ok(()),
+            result => m.catch_return(result),
+        })
+    }
+
+    fn compile(&mut self, source: &[u8]) -> Compiled {
+        let compiled = syntax::compile(source, &mut self.memory.symbols).map(Arc::new);
+        self.make_room();
+        self.spend(200 + source.len() * 8);
+        compiled
+    }
+
+    fn adopt(&mut self, compiled: Compiled, file: &[u8]) -> Step<Body<'a>> {
+        let error = match compiled {
+            Ok(body) => return Ok(self.code.bodies.alloc(body)),
+            Err(error) => error,
+        };
+        let id = self.add_file(file);
+        self.enter(id, Frame::default(), |m| {
+            m.place.line = error.line;
+            if error.past_limit {
+                m.give_up(error.message);
+                return Err(Stop::Halt);
+            }
+            m.settle(Stop::Error(error.message.into()), "syntax")
+        })?;
+        Ok(&[])
+    }
+}

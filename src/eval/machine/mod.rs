@@ -1,0 +1,211 @@
+//! The interpreter. All state of one evaluation is in one [`Machine`].
+//!
+//! A command gets its expanded arguments as [`Val`]s. Whatever it reads through the machine joins
+//! [`Machine::flow`], and whatever it writes carries that flow, so commands rarely mention flows.
+
+mod cache;
+mod call;
+mod directory;
+mod doubt;
+mod expand;
+mod files;
+mod finish;
+mod loops;
+mod policy;
+mod report;
+mod run;
+mod scopes;
+mod start;
+mod variables;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use self::cache::CacheEntry;
+pub use self::call::Command;
+pub use self::directory::Deferred;
+pub use self::policy::{Policies, policy_number};
+pub use self::report::{Place, Site};
+pub use self::run::Body;
+pub use self::variables::Name;
+use super::arena::Arena;
+use super::commands::{Initializers, Searches, Signatures, outside};
+use super::flow::{Flow, Flows};
+use super::generate;
+use super::host::World;
+use super::project::{DirectoryId, Project};
+use super::regex::Regexes;
+use super::symbols::Symbols;
+use super::syntax::{self, SyntaxError};
+use super::trace::{GuardId, Recorder};
+use super::value::Val;
+use crate::cmake::Cmake;
+use crate::model::{Cancel, Request, Version};
+
+/// Why a command did not simply go on to the next.
+pub enum Stop {
+    /// The command fails with this text. CMake goes on, but will not generate.
+    Error(Box<str>),
+    /// As `Error`, but CMake stops here.
+    Fatal(Box<str>),
+    /// This is not modelled, for this reason: the outcome becomes partial.
+    Unknown(Box<str>),
+    /// An error was reported already. It ends a function whose body holds the command directly.
+    Failed,
+    Break,
+    Continue,
+    Return,
+    /// The evaluation is over.
+    Halt,
+}
+
+impl Stop {
+    /// The same, except that CMake goes on after it.
+    pub fn into_error(self) -> Self {
+        if let Self::Fatal(text) = self { Self::Error(text) } else { self }
+    }
+}
+
+pub type Step<T = ()> = Result<T, Stop>;
+
+/// Leaves a command with [`Stop::Error`].
+macro_rules! fail {
+    ($($text:tt)*) => { return Err($crate::eval::machine::Stop::Error(format!($($text)*).into())) };
+}
+
+/// Leaves a command with [`Stop::Fatal`].
+macro_rules! fatal {
+    ($($text:tt)*) => { return Err($crate::eval::machine::Stop::Fatal(format!($($text)*).into())) };
+}
+
+/// Leaves a command with [`Stop::Unknown`].
+macro_rules! unmodelled {
+    ($($text:tt)*) => { return Err($crate::eval::machine::Stop::Unknown(format!($($text)*).into())) };
+}
+
+pub(in crate::eval) use {fail, fatal, unmodelled};
+
+/// What one evaluation leaves for the next to reuse. None of it can change a result.
+#[derive(Default)]
+pub struct Memory {
+    pub symbols: Symbols,
+    pub regexes: Regexes,
+    pub signatures: Signatures,
+    pub initializers: Initializers,
+    pub generate: generate::Memory,
+    /// Compiled files by path, each with the content that it was compiled from.
+    compiled: FxHashMap<Box<[u8]>, (Arc<[u8]>, Compiled)>,
+}
+
+type Compiled = Result<Arc<syntax::Body>, SyntaxError>;
+
+/// Keeps code alive for as long as values may point into it.
+#[derive(Default)]
+pub struct Code {
+    bodies: typed_arena::Arena<Arc<syntax::Body>>,
+    arguments: typed_arena::Arena<syntax::Argument>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Project,
+    /// `cmake -C`.
+    Preload,
+    /// `cmake -P`: the first error ends the run, and project commands do not exist.
+    Script,
+}
+
+/// What an evaluation is handed.
+pub struct Setup<'a> {
+    pub mode: Mode,
+    pub cmake: &'a Cmake,
+    pub request: &'a Request,
+    pub cancel: &'a Cancel,
+    pub arena: Arena<'a>,
+    pub code: &'a Code,
+    pub memory: &'a mut Memory,
+    pub world: World<'a>,
+}
+
+pub struct Machine<'a> {
+    pub mode: Mode,
+    pub cmake: &'a Cmake,
+    pub version: Version,
+    pub request: &'a Request,
+    pub arena: Arena<'a>,
+    pub memory: &'a mut Memory,
+    pub world: World<'a>,
+    cancel: &'a Cancel,
+    code: &'a Code,
+
+    pub project: Project<'a>,
+    pub directory: DirectoryId,
+    pub cache: Vec<CacheEntry<'a>>,
+    pub searches: Searches<'a>,
+    pub outside: outside::State,
+    /// Set while `target_link_libraries` writes names that mean what they do in this directory.
+    pub links_from_here: bool,
+    pub deferred: directory::Deferrals<'a>,
+    variables: scopes::Variables<'a>,
+    commands: Vec<Command<'a>>,
+    policies: policy::PolicyStack,
+
+    pub flows: Flows,
+    /// All that the running command has read so far, its arguments included.
+    pub flow: Flow,
+    pub context: Context,
+    pub recorder: Recorder<'a>,
+    pub report: report::Report<'a>,
+
+    /// The running command.
+    pub place: Place,
+    /// The running command's arguments as written.
+    pub written_arguments: &'a [syntax::Argument],
+    frame: call::Frame<'a>,
+    /// Calls and included files in progress.
+    depth: usize,
+    /// Blocks in progress, over all calls.
+    nesting: usize,
+    work: run::Work,
+    spare_arguments: Vec<Vec<Val<'a>>>,
+    scratch: Vec<u8>,
+    working_dir: &'a [u8],
+}
+
+/// The conditions under which the running command was reached.
+#[derive(Clone, Copy, Default)]
+pub struct Context {
+    /// Those in the current variable scope. Outer ones hold for every reader of its variables too.
+    pub control: Flow,
+    /// Those of any scope that are unknown: the command may not run at all.
+    pub doubt: Flow,
+    pub guard: GuardId,
+}
+
+impl<'a> Machine<'a> {
+    /// Notes that the running command's results depend on `flow`.
+    #[inline]
+    pub fn absorb(&mut self, flow: Flow) {
+        self.flow = self.flows.join(self.flow, flow);
+    }
+
+    /// The flow for something that the running command stores outside any variable scope.
+    #[inline]
+    pub fn lasting_flow(&mut self) -> Flow {
+        self.flows.join(self.flow, self.context.doubt)
+    }
+
+    /// Where CMake runs, which is where relative paths outside the project's commands start.
+    pub fn working_dir(&self) -> &'a [u8] {
+        self.working_dir
+    }
+
+    pub fn source_dir(&self) -> &'a [u8] {
+        self.project.directories[self.directory].source
+    }
+
+    pub fn binary_dir(&self) -> &'a [u8] {
+        self.project.directories[self.directory].binary
+    }
+}

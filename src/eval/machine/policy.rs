@@ -1,0 +1,166 @@
+//! Policies: which exist in each CMake, and which are NEW at each point.
+
+use super::{Machine, Step, fail};
+use crate::model::Version;
+
+/// The newest release whose behaviour is modelled.
+pub const NEWEST_KNOWN: Version = Version(4, 5, u32::MAX);
+
+/// Each release that added policies, with the number after its last one.
+#[rustfmt::skip]
+const RELEASES: &[(u32, u32, u32, u16)] = &[
+    (2, 6, 0, 8), (2, 6, 1, 9), (2, 6, 2, 10), (2, 6, 3, 12), (2, 8, 0, 15), (2, 8, 1, 16), (2, 8, 3, 17),
+    (2, 8, 4, 18), (2, 8, 9, 19), (2, 8, 11, 21), (2, 8, 12, 24), (3, 0, 0, 51), (3, 1, 0, 55), (3, 2, 0, 57),
+    (3, 3, 0, 64), (3, 4, 0, 66), (3, 7, 0, 67), (3, 8, 0, 68), (3, 9, 0, 70), (3, 10, 0, 72), (3, 11, 0, 73),
+    (3, 12, 0, 76), (3, 13, 0, 82), (3, 14, 0, 89), (3, 15, 0, 95), (3, 16, 0, 98), (3, 17, 0, 103),
+    (3, 18, 0, 109), (3, 19, 0, 115), (3, 20, 0, 121), (3, 21, 0, 127), (3, 22, 0, 129), (3, 23, 0, 130),
+    (3, 24, 0, 140), (3, 25, 0, 143), (3, 26, 0, 144), (3, 27, 0, 152), (3, 28, 0, 156), (3, 29, 0, 162),
+    (3, 30, 0, 171), (3, 31, 0, 181), (4, 0, 0, 186), (4, 1, 0, 198), (4, 2, 0, 205), (4, 3, 0, 211),
+    (4, 4, 0, 220), (4, 5, 0, 227),
+];
+
+/// CMake 4 has no OLD behaviour for the policies before this one.
+const FIRST_KEPT_IN_4: u16 = 66;
+
+fn policy_count(version: Version) -> u16 {
+    let known = RELEASES.iter().rfind(|(major, minor, patch, _)| Version(*major, *minor, *patch) <= version);
+    known.map_or(0, |release| release.3)
+}
+
+/// The number in `CMP0077`, if that CMake has the policy.
+pub fn policy_number(name: &[u8], version: Version) -> Option<u16> {
+    let digits = name.strip_prefix(b"CMP").filter(|digits| digits.len() == 4)?;
+    let number = digits
+        .iter()
+        .try_fold(0, |number, digit| Some(number * 10 + char::from(*digit).to_digit(10)? as u16));
+    number.filter(|number| *number < policy_count(version))
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Policies {
+    new: [u64; 4],
+    old: [u64; 4],
+}
+
+impl Policies {
+    #[inline]
+    pub fn is_new(&self, number: u16) -> bool {
+        self.new[usize::from(number / 64)] >> (number % 64) & 1 != 0
+    }
+
+    /// Set to OLD, as opposed to not set, which behaves the same but may warn.
+    pub fn is_old(&self, number: u16) -> bool {
+        self.old[usize::from(number / 64)] >> (number % 64) & 1 != 0
+    }
+
+    fn set(&mut self, number: u16, new: bool) {
+        let (word, bit) = (usize::from(number / 64), 1 << (number % 64));
+        let (on, off) = if new { (&mut self.new, &mut self.old) } else { (&mut self.old, &mut self.new) };
+        on[word] |= bit;
+        off[word] &= !bit;
+    }
+
+    fn new_below(count: u16) -> Self {
+        let mut policies = Self::default();
+        (0..count).for_each(|number| policies.set(number, true));
+        policies
+    }
+}
+
+pub struct PolicyStack {
+    current: Policies,
+    /// The outer entries, each with whether the one above it passes changes down, as a call's does.
+    outer: Vec<(Policies, bool)>,
+    /// `cmake_policy(POP)` cannot go below this.
+    floor: usize,
+}
+
+impl PolicyStack {
+    pub fn new(version: Version) -> Self {
+        let current = Policies::new_below(if version.at_least(4, 0) { FIRST_KEPT_IN_4 } else { 0 });
+        Self { current, outer: Vec::new(), floor: 0 }
+    }
+
+    fn change(&mut self, change: impl Fn(&mut Policies)) {
+        change(&mut self.current);
+        self.outer.iter_mut().rev().take_while(|(_, weak)| *weak).for_each(|(policies, _)| change(policies));
+    }
+}
+
+impl Machine<'_> {
+    /// Whether the policy with this number is NEW.
+    #[inline]
+    pub fn policy(&self, number: u16) -> bool {
+        self.policies.current.is_new(number)
+    }
+
+    pub fn policies(&self) -> Policies {
+        self.policies.current
+    }
+
+    /// The policies of whoever included this file or called this command.
+    pub fn outer_policies(&self) -> Policies {
+        self.policies.outer.last().map_or(self.policies.current, |entry| entry.0)
+    }
+
+    pub fn set_policy(&mut self, number: u16, new: bool) -> Step {
+        if !new && number < FIRST_KEPT_IN_4 && self.version.at_least(4, 0) {
+            fail!("CMP{number:04} can no longer be set to OLD");
+        }
+        self.policies.change(|policies| policies.set(number, new));
+        Ok(())
+    }
+
+    /// Sets every policy as `cmake_policy(VERSION)` does.
+    pub fn set_policy_version(&mut self, version: Version) -> Step {
+        let mut wanted = Policies::new_below(policy_count(version.min(self.version)));
+        for number in policy_count(version)..policy_count(self.version) {
+            let name = format!("CMAKE_POLICY_DEFAULT_CMP{number:04}");
+            let known = self.memory.symbols.find(name.as_bytes());
+            match known.filter(|name| self.peek(*name).is_some()).map(|name| self.text(name).text) {
+                None | Some(b"") => {}
+                Some(default @ (b"NEW" | b"OLD")) => wanted.set(number, default == b"NEW"),
+                Some(_) => fail!("{name} must be OLD, NEW or empty"),
+            }
+        }
+        self.policies.change(|policies| *policies = wanted);
+        Ok(())
+    }
+
+    pub fn push_policies(&mut self) {
+        self.policies.outer.push((self.policies.current, false));
+    }
+
+    pub fn pop_policies(&mut self) -> Step {
+        if self.policies.outer.len() == self.policies.floor {
+            fail!("POP has no matching PUSH");
+        }
+        self.policies.current = self.policies.outer.pop().map_or(self.policies.current, |entry| entry.0);
+        Ok(())
+    }
+
+    /// Runs `work` with a policy entry of its own: for a call, the `recorded` ones.
+    #[inline]
+    pub(super) fn with_policies(
+        &mut self,
+        recorded: Option<&Policies>,
+        work: impl FnOnce(&mut Self) -> Step,
+    ) -> Step {
+        let stack = &mut self.policies;
+        let (base, floor) = (stack.outer.len(), stack.floor);
+        stack.outer.push((stack.current, recorded.is_some()));
+        stack.floor = base + 1;
+        if let Some(recorded) = recorded {
+            stack.current = *recorded;
+        }
+        let result = work(self);
+        let stack = &mut self.policies;
+        let balanced = stack.outer.len() == base + 1;
+        (stack.current, stack.floor) = (stack.outer[base].0, floor);
+        stack.outer.truncate(base);
+        if !balanced && result.is_ok() {
+            fail!("cmake_policy(PUSH) has no matching POP");
+        }
+        result
+    }
+}

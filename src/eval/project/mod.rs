@@ -1,0 +1,149 @@
+//! What the project's commands have declared so far: directories, targets and their properties.
+
+mod properties;
+
+use rustc_hash::FxHashMap;
+
+pub use self::properties::Properties;
+use super::machine::{Policies, Site};
+use super::symbols::Sym;
+use super::value::Val;
+use crate::model::TargetKind;
+
+#[derive(Default)]
+pub struct Project<'a> {
+    /// The top one first, each after its parent.
+    pub directories: Vec<Directory<'a>>,
+    /// In the order of creation, imported ones included.
+    pub targets: Vec<Target<'a>>,
+    /// Targets and aliases that every directory sees.
+    pub names: FxHashMap<Sym, Named>,
+    pub global: Properties<'a>,
+    /// Source files that a custom command makes or that were marked GENERATED, by collapsed path.
+    pub generated: FxHashMap<&'a [u8], DirectoryId>,
+    /// Commands that only the generate step acts on.
+    pub rules: Vec<Rule<'a>>,
+    /// In the order in which they were enabled.
+    pub languages: Vec<&'a [u8]>,
+    /// From `define_property`, by scope word and name.
+    pub definitions: FxHashMap<(&'a [u8], Sym), Definition<'a>>,
+    /// Directories by source path, and by binary path.
+    pub by_path: FxHashMap<&'a [u8], DirectoryId>,
+}
+
+pub type DirectoryId = usize;
+pub type TargetIndex = usize;
+
+#[derive(Clone, Copy)]
+pub struct Named {
+    pub target: TargetIndex,
+    pub is_alias: bool,
+}
+
+#[derive(Default)]
+pub struct Directory<'a> {
+    pub parent: Option<DirectoryId>,
+    pub children: Vec<DirectoryId>,
+    pub source: &'a [u8],
+    pub binary: &'a [u8],
+    pub properties: Properties<'a>,
+    pub targets: Vec<TargetIndex>,
+    /// Imported targets and their aliases that only this directory and its later children see,
+    /// each with the number of directories that existed when it was made.
+    pub local_names: FxHashMap<Sym, (Named, usize)>,
+    /// The properties of source files, by collapsed path under the source directory.
+    pub sources: FxHashMap<&'a [u8], Properties<'a>>,
+    pub tests: FxHashMap<&'a [u8], Properties<'a>>,
+    pub test_names: Vec<&'a [u8]>,
+    /// The few that the generate step needs, as they stood at its end.
+    pub variables: Properties<'a>,
+    /// As they stood at its end.
+    pub policies: Policies,
+}
+
+pub struct Target<'a> {
+    pub name: &'a [u8],
+    pub kind: TargetKind,
+    pub imported: bool,
+    pub directory: DirectoryId,
+    pub site: Site,
+    pub policies: Policies,
+    /// SOURCES, LINK_LIBRARIES and the like hold their text as written, with expressions.
+    pub properties: Properties<'a>,
+    /// Which command wrote which part of a list property, in order.
+    pub spans: Vec<Span>,
+    /// From `add_dependencies`.
+    pub dependencies: Vec<(Val<'a>, Site)>,
+    /// Whether `target_link_libraries` was called with keywords; `None` before the first call.
+    pub keyword_links: Option<bool>,
+    /// The files of its file sets: set type, whether the target itself uses them, and the paths.
+    pub file_sets: Vec<(Val<'a>, bool, Val<'a>, Site)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub property: Sym,
+    /// Where this command's part ends in the property's text.
+    pub end: u32,
+    pub site: Site,
+    /// The calling directory, in which the names of linked targets are looked up.
+    pub directory: u32,
+}
+
+pub struct Rule<'a> {
+    pub kind: RuleKind,
+    pub directory: DirectoryId,
+    /// The command's arguments as it received them.
+    pub args: &'a [Val<'a>],
+    pub site: Site,
+    pub policies: Policies,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleKind {
+    CustomCommand,
+    CustomTarget,
+    Test,
+    Install,
+    Export,
+    /// `file(GENERATE ...)`.
+    GenerateFile,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Definition<'a> {
+    pub inherited: bool,
+    pub brief: Val<'a>,
+    pub full: Val<'a>,
+    /// The variable that gives the property its first value on each new target.
+    pub initialize_from: Option<Sym>,
+}
+
+impl<'a> Project<'a> {
+    /// The target or alias that a name means in a directory.
+    pub fn lookup(&self, name: Sym, directory: DirectoryId) -> Option<Named> {
+        let (mut current, mut child) = (Some(directory), usize::MAX);
+        while let Some(id) = current {
+            let directory = &self.directories[id];
+            match directory.local_names.get(&name) {
+                Some(&(named, directories_then)) if directories_then <= child => return Some(named),
+                _ => (current, child) = (directory.parent, id),
+            }
+        }
+        self.names.get(&name).copied()
+    }
+}
+
+impl<'a> Target<'a> {
+    /// The parts of SOURCES, LINK_LIBRARIES, LINK_OPTIONS or their INTERFACE twins, one for each
+    /// command that wrote to it. Each is a list, and may hold expressions.
+    pub fn entries(&self, property: Sym) -> impl Iterator<Item = (Val<'a>, Span)> + '_ {
+        let whole = self.properties.get(property).unwrap_or_default();
+        let mut start = 0;
+        self.spans.iter().filter(move |span| span.property == property).map(move |span| {
+            let part = whole.text.get(start..span.end as usize).unwrap_or_default();
+            start = span.end as usize + usize::from(span.end > 0);
+            (whole.with_text(part), *span)
+        })
+    }
+}

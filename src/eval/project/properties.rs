@@ -1,0 +1,55 @@
+//! The properties of one target, directory, source file or test.
+
+use rustc_hash::FxHashMap;
+
+use crate::eval::symbols::Sym;
+use crate::eval::value::Val;
+
+/// A scan beats hashing for the dozen properties that most owners have.
+const SCAN_LIMIT: usize = 48;
+
+#[derive(Clone, Default)]
+pub struct Properties<'a> {
+    values: Vec<(Sym, Val<'a>)>,
+    /// Positions of the values past the first `SCAN_LIMIT`.
+    positions: FxHashMap<Sym, usize>,
+}
+
+impl<'a> Properties<'a> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { values: Vec::with_capacity(capacity), positions: FxHashMap::default() }
+    }
+
+    #[inline]
+    pub fn get(&self, name: Sym) -> Option<Val<'a>> {
+        self.raw(name).if_set()
+    }
+
+    /// The value or [`Val::UNSET`], which has a flow if the removal was a guess.
+    #[inline]
+    pub fn raw(&self, name: Sym) -> Val<'a> {
+        self.position(name).map_or(Val::UNSET, |position| self.values[position].1)
+    }
+
+    pub fn set(&mut self, name: Sym, value: Val<'a>) {
+        match self.position(name) {
+            Some(position) => self.values[position].1 = value,
+            None => {
+                if self.values.len() >= SCAN_LIMIT {
+                    self.positions.insert(name, self.values.len());
+                }
+                self.values.push((name, value));
+            }
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Sym, Val<'a>)> + '_ {
+        self.values.iter().copied().filter(|(_, value)| value.if_set().is_some())
+    }
+
+    #[inline]
+    fn position(&self, name: Sym) -> Option<usize> {
+        let scanned = self.values.iter().take(SCAN_LIMIT).position(|(key, _)| *key == name);
+        scanned.or_else(|| self.positions.get(&name).copied())
+    }
+}
