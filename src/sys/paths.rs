@@ -54,3 +54,9 @@ pub fn home_of(user: &[u8]) -> Option<Vec<u8>> {
         Some(CStr::from_ptr(found.as_ref()?.pw_dir).to_bytes().to_vec())
     }
 }
+
+/// Resolves the symbolic links in an absolute path whose end need not exist.
+pub fn resolve_links(path: &Path) -> PathBuf {
+    let resolve = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    normalize(&path.ancestors().find_map(resolve).unwrap_or_else(|| path.into()))
+}

@@ -143,3 +143,9 @@ impl Drop for Watchdog {
         let _ = self.shell.wait();
     }
 }
+
+/// Stops this process and its group, as Ctrl-Z does in a terminal that is not in raw mode.
+pub fn suspend_own_group() {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::kill(0, libc::SIGTSTP) };
+}

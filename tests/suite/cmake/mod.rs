@@ -1,4 +1,8 @@
 //! The cache file, the File API and running real CMake.
 
 mod cache_file;
+mod configure;
+mod installation;
+mod scratch;
 mod system;
+mod targets;

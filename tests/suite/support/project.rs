@@ -6,8 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cmtune::cmake::{CacheFile, Cmake};
-use cmtune::model::{Cache, Entry, EntryType, Environment, Request};
+use cmtune::cmake::{CacheFile, Cmake, Isolation};
+use cmtune::model::{Cache, Cancel, Entry, EntryType, Environment, Outcome, Request};
+use cmtune::sys::confine;
 
 use super::{Run, cmake4, ninja};
 
@@ -99,6 +100,15 @@ impl Project {
     /// Runs `cmake --build build`, which is a plain `ninja` or `make`.
     pub fn build(&self) -> Run {
         Run::of(self.command(&self.cmake.path).arg("--build").arg(&self.build))
+    }
+
+    /// What real CMake gives for `request(definitions)`. The build directory stays as it is.
+    #[track_caller]
+    pub fn confirm(&self, definitions: &[&str]) -> Outcome {
+        // Fixtures are trusted, so the tests also pass where the system cannot confine.
+        let isolation =
+            if confine::obstacle().is_none() { Isolation::Confined } else { Isolation::Unconfined };
+        self.cmake.scratch(&self.request(definitions), isolation, &Cancel::default(), &mut |_| {}).unwrap()
     }
 
     /// The entries in the build directory; none if it has no cache.
