@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::disk::{Disk, Entry, Listing, Shape};
 use super::inputs::{Asked, Reading};
-use crate::eval::host::is_within;
+use crate::eval::path::is_within;
 use crate::model::Value;
 use crate::sys::confine::{Change, Permission, Stamp};
 

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::relocate::relocate;
 use crate::eval::host::disk::digest;
-use crate::eval::host::is_within;
 use crate::eval::host::{FileKind, Files};
+use crate::eval::path::is_within;
 use crate::model::Value;
 use crate::sys::confine::Access;
 
