@@ -1,16 +1,9 @@
 //! Real configures and builds, and what is read back from them.
 
 use cmtune::cmake::{CacheFile, Line, current_outcome};
-use cmtune::model::{BuildSettings, Cancel, Level, Outcome, Verdict};
+use cmtune::model::{BuildSettings, Cancel, Level, Verdict};
 
 use crate::support::*;
-
-fn configure(project: &Project, definitions: &[&str]) -> Outcome {
-    let request = project.request(definitions);
-    let file = CacheFile::load(&project.build).unwrap().unwrap_or_default();
-    file.with_entries(&request.cache).unwrap().save(&project.build).unwrap();
-    project.cmake.configure(&request, None, &Cancel::default(), &mut |_| {}).unwrap()
-}
 
 #[test]
 fn messages_come_back_as_the_project_wrote_them() {
@@ -31,7 +24,7 @@ fn messages_come_back_as_the_project_wrote_them() {
     "#;
     for cmake in cmakes() {
         let project = Project::with(cmake, fixture);
-        let outcome = configure(&project, &[]);
+        let outcome = project.run(&[]);
         assert_eq!(outcome.result, Verdict::Fails);
         let messages = outcome.messages.unwrap();
         let wrapped = "One sentence that is long enough to be wrapped when CMake prints it. And another one.";
@@ -72,7 +65,7 @@ fn the_cache_is_the_one_that_plain_cmake_writes() {
         project.configure(&[]).ok();
         let plain = project.cache();
         std::fs::remove_dir_all(&project.build).unwrap();
-        let outcome = configure(&project, &[]);
+        let outcome = project.run(&[]);
         assert_eq!(outcome.shadowed.unwrap(), [("HIDDEN".into(), "a;[b".into())].into());
         let values = |cache: cmtune::model::Cache| {
             cache.into_iter().map(|(name, it)| (name, it.value)).collect::<Vec<_>>()
@@ -80,7 +73,7 @@ fn the_cache_is_the_one_that_plain_cmake_writes() {
         assert_eq!(values(project.cache()), values(plain));
         assert!(!project.build.join("CMakeGraphVizOptions.cmake").exists());
 
-        assert_eq!(configure(&project, &["-DEARLY=ON"]).result, Verdict::Fails);
+        assert_eq!(project.run(&["-DEARLY=ON"]).result, Verdict::Fails);
         assert!(!project.cache().keys().any(|name| name.starts_with("CMAKE_PROJECT_INCLUDE")));
     }
 }
@@ -101,7 +94,7 @@ fn a_reply_counts_only_while_nothing_is_newer() {
         project.configure(&[]).ok();
         assert!(current().is_none());
 
-        configure(&project, &[]);
+        project.run(&[]);
         let own = current().unwrap();
         assert!(own.shadowed.is_some() && !own.graph.unwrap().links_unknown);
 
@@ -132,7 +125,7 @@ fn every_generator_builds_with_progress() {
     for cmake in cmakes() {
         for generator in ["Ninja", "Unix Makefiles", "Ninja Multi-Config"] {
             let project = Project::with(cmake, fixture);
-            configure(&project, &[&format!("-DCMAKE_GENERATOR={generator}"), "-DCMAKE_BUILD_TYPE=Release"]);
+            project.run(&[&format!("-DCMAKE_GENERATOR={generator}"), "-DCMAKE_BUILD_TYPE=Release"]);
             let build = |targets: &[&str]| {
                 let targets = targets.iter().map(|name| name.to_string()).collect();
                 let settings = BuildSettings { targets, jobs: None, configuration: Some("Release".into()) };

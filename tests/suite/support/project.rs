@@ -102,6 +102,15 @@ impl Project {
         Run::of(self.command(&self.cmake.path).arg("--build").arg(&self.build))
     }
 
+    /// Saves `request(definitions)` in the build directory and configures there.
+    #[track_caller]
+    pub fn run(&self, definitions: &[&str]) -> Outcome {
+        let request = self.request(definitions);
+        let file = CacheFile::load(&self.build).unwrap().unwrap_or_default();
+        file.with_entries(&request.cache).unwrap().save(&self.build).unwrap();
+        self.cmake.configure(&request, None, &Cancel::default(), &mut |_| {}).unwrap()
+    }
+
     /// What real CMake gives for `request(definitions)`. The build directory stays as it is.
     #[track_caller]
     pub fn confirm(&self, definitions: &[&str]) -> Outcome {
