@@ -1,0 +1,94 @@
+//! The files in `<build>/.cmtune/`, each a JSON object with a format number.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::cmake::CacheFile;
+use crate::sys;
+
+const FORMAT: u32 = 1;
+
+pub struct Store {
+    pub path: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Document<T> {
+    format: u32,
+    content: T,
+}
+
+impl Store {
+    pub fn of(build_dir: &Path) -> Self {
+        Self { path: build_dir.join(".cmtune") }
+    }
+
+    pub fn choices(&self) -> PathBuf {
+        self.path.join("choices.json")
+    }
+
+    /// Present from before the first change to the directory until after the last.
+    pub fn marker(&self) -> PathBuf {
+        self.path.join("unsettled.json")
+    }
+
+    /// What the last successful configure read.
+    pub fn stamp(&self) -> PathBuf {
+        self.path.join("inputs.json")
+    }
+
+    /// What a rollback puts back.
+    pub fn undo(&self) -> PathBuf {
+        self.path.join("undo")
+    }
+
+    /// The last cache that was replaced as a whole.
+    pub fn backup(&self) -> PathBuf {
+        self.path.join(format!("{}.backup", CacheFile::NAME))
+    }
+
+    /// Present once the user has allowed probes to run unconfined.
+    pub fn probe_consent(&self) -> PathBuf {
+        self.path.join("run-probes")
+    }
+
+    pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+        let Some(bytes) = sys::read_optional(path)? else { return Ok(None) };
+        let parsed = serde_json::from_slice::<Document<T>>(&bytes);
+        let format = match &parsed {
+            Ok(document) => Some(document.format.into()),
+            Err(_) => serde_json::from_slice::<serde_json::Value>(&bytes)
+                .ok()
+                .and_then(|json| json["format"].as_u64()),
+        };
+        let way_out = "delete the file, which leaves the cache's settings as they are";
+        ensure!(
+            format.is_none_or(|format| format <= FORMAT.into()),
+            "{} was written by a newer cmtune; use that one, or {way_out}",
+            path.display()
+        );
+        Ok(Some(parsed.with_context(|| format!("{} is damaged; {way_out}", path.display()))?.content))
+    }
+
+    pub fn encode(content: &impl Serialize) -> Result<Vec<u8>> {
+        Ok(serde_json::to_vec(&Document { format: FORMAT, content })?)
+    }
+
+    pub fn write(path: &Path, content: &impl Serialize) -> Result<()> {
+        sys::write_atomic(path, &Self::encode(content)?).map(drop)
+    }
+}
+
+/// Whether cmtune has changed this directory before.
+pub fn has_record(build_dir: &Path) -> bool {
+    let store = Store::of(build_dir);
+    store.choices().is_file() || store.marker().is_file()
+}
+
+pub fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,343 @@
+//! Changing a build directory so that a failure or a crash at any point leaves the old state or the new.
+//!
+//! A marker is written before the first change and removed after the last. Whoever finds one reads
+//! the directory through it, and whoever next holds the lock finishes or undoes the change.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::build_files::{BuildFile, set_modified};
+use super::{Directory, GENERATOR, Store};
+use crate::cmake::CacheFile;
+use crate::model::{Cache, Choices, Value};
+use crate::session::plan::Plan;
+use crate::sys::{self, DirLock};
+
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    /// Counts changes. A marker whose number is reached here belongs to a change that is complete.
+    serial: u64,
+    choices: Choices,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Marker {
+    /// What holds once the new cache is written.
+    next: Record,
+    /// Without a configure there is nothing to undo: the cache is either the old one or the new.
+    undo: Option<Undo>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Undo {
+    had_cache: bool,
+    old_generator: Option<Value>,
+    new_generator: Option<Value>,
+    /// The directory with what CMake detected, relative to the build directory.
+    platform_dir: PathBuf,
+    /// What it held; `None` if it is moved aside as a whole.
+    platform_files: Option<Vec<PathBuf>>,
+}
+
+/// A directory as it is once any interrupted change is finished or undone.
+pub(super) struct State {
+    pub cache: Option<Vec<u8>>,
+    pub choices: Choices,
+    pub unsettled: bool,
+    pub notices: Vec<String>,
+}
+
+enum Recovery {
+    Nothing,
+    /// The change took effect, or someone has configured since: only the records are behind.
+    Keep(Record),
+    /// With the cache to end up with.
+    Undo(Undo, Option<Vec<u8>>),
+}
+
+pub(super) fn settled_state(build_dir: &Path) -> Result<State> {
+    let found = Found::read(build_dir)?;
+    let unsettled = found.marker.is_some();
+    let (mut cache, mut notices) = (found.cache.clone(), Vec::new());
+    let (mut record, recovery) = found.diagnose(build_dir)?;
+    match recovery {
+        Recovery::Nothing => {}
+        Recovery::Keep(next) => record = next,
+        Recovery::Undo(_, old) => {
+            cache = old;
+            let is_running = matches!(DirLock::try_acquire(build_dir), Ok(None));
+            let cause =
+                if is_running { "another cmtune is configuring" } else { "a configure was interrupted" };
+            notices.push(format!("{cause}; these are the settings from before it"));
+        }
+    }
+    Ok(State { cache, choices: record.choices, unsettled, notices })
+}
+
+struct Found {
+    cache: Option<Vec<u8>>,
+    record: Record,
+    marker: Option<Marker>,
+}
+
+impl Found {
+    /// Readers take no lock, so this reads again if a change began or ended meanwhile.
+    fn read(build_dir: &Path) -> Result<Self> {
+        let store = Store::of(build_dir);
+        let paths = [store.marker(), store.choices(), CacheFile::path(build_dir)];
+        let times = || paths.each_ref().map(|path| sys::installed(path));
+        loop {
+            let before = times();
+            let marker = Store::read(&paths[0])?;
+            let record = Store::read(&paths[1])?.unwrap_or_default();
+            let cache = sys::read_optional(&paths[2])?;
+            if times() == before {
+                return Ok(Self { cache, record, marker });
+            }
+        }
+    }
+
+    fn diagnose(self, build_dir: &Path) -> Result<(Record, Recovery)> {
+        let Self { cache, record, marker } = self;
+        let Some(Marker { next, undo }) = marker.filter(|marker| marker.next.serial > record.serial) else {
+            return Ok((record, Recovery::Nothing));
+        };
+        let now = cache.clone().and_then(|bytes| CacheFile::parse(bytes).ok()).unwrap_or_default();
+        let is_generated = BuildFile::of(build_dir, now.entries()).is_some_and(|file| file.is_generated());
+        let recovery = match undo {
+            Some(undo) if !is_generated => {
+                let saved = sys::read_optional(&CacheFile::path(&Store::of(build_dir).undo()))?;
+                // Without the saved cache, a rollback has already moved it into place.
+                let old = match saved {
+                    Some(saved) => Some(with_later_edits(saved, now.entries(), &next.choices, build_dir)),
+                    None => cache.filter(|_| undo.had_cache),
+                };
+                Recovery::Undo(undo, old)
+            }
+            _ if took_effect(&record.choices, &next.choices, now.entries()) => Recovery::Keep(next),
+            _ => Recovery::Nothing,
+        };
+        Ok((record, recovery))
+    }
+}
+
+/// Whether `cache` descends from the one that `next` describes rather than from the one before.
+fn took_effect(old: &Choices, next: &Choices, cache: &Cache) -> bool {
+    let value = |choices: &Choices, name: &str| choices.entries.get(name).map(|entry| entry.value.clone());
+    let names =
+        next.entries.keys().chain(old.entries.keys().filter(|name| !next.entries.contains_key(*name)));
+    let (mut like_next, mut like_old) = (0, 0);
+    for name in names.filter(|name| value(old, name) != value(next, name)) {
+        let now = cache.get(name).map(|entry| entry.value.clone());
+        like_next += usize::from(now == value(next, name));
+        // A removed entry is often derived again with the value that it had.
+        like_old += usize::from(now == value(old, name) && next.entries.contains_key(name));
+    }
+    let only_removes = next.entries.keys().all(|name| value(old, name) == value(next, name));
+    let is_untouched = old.differences(cache).is_empty() && old.entries != next.entries;
+    if only_removes { !is_untouched } else { like_next > like_old }
+}
+
+/// The saved cache, with the changes that someone made by hand to the abandoned one.
+fn with_later_edits(saved: Vec<u8>, now: &Cache, written: &Choices, build_dir: &Path) -> Vec<u8> {
+    // CMake touches this file right after it saves the cache.
+    let saved_by_cmake = sys::modified(&build_dir.join("CMakeFiles/cmake.check_cache"));
+    if saved_by_cmake >= sys::modified(&CacheFile::path(build_dir)) {
+        return saved;
+    }
+    let merge = || {
+        let file = CacheFile::parse(saved.clone()).ok()?;
+        let mut entries = file.entries().clone();
+        let is_edit = |name: &String| written.entries.contains_key(name) || now[name].help.is_empty();
+        for name in
+            written.differences(now).into_iter().filter(|name| now.contains_key(name) && is_edit(name))
+        {
+            entries.insert(name.clone(), now[&name].clone());
+        }
+        Some(file.with_entries(&entries).ok()?.bytes().to_vec())
+    };
+    merge().unwrap_or(saved)
+}
+
+/// A change under way. The caller holds the directory's lock throughout.
+pub struct Transaction {
+    build_dir: PathBuf,
+    store: Store,
+    marker: Marker,
+}
+
+impl Transaction {
+    /// Finishes or undoes an interrupted change. Returns whether it undid one.
+    pub fn recover(build_dir: &Path, _lock: &DirLock) -> Result<bool> {
+        let store = Store::of(build_dir);
+        if !store.marker().exists() {
+            return Ok(false);
+        }
+        match Found::read(build_dir)?.diagnose(build_dir)?.1 {
+            Recovery::Nothing => {}
+            Recovery::Keep(next) => Store::write(&store.choices(), &next)?,
+            Recovery::Undo(undo, cache) => {
+                if let (Some(cache), true) = (&cache, undo.had_cache) {
+                    sys::write_atomic(&CacheFile::path(&store.undo()), cache)?;
+                }
+                return undo.carry_out(build_dir).map(|()| true);
+            }
+        }
+        settle(&store).map(|()| false)
+    }
+
+    /// Replaces the cache and the choices, and runs nothing.
+    pub fn write(directory: &Directory, plan: &Plan, file: &CacheFile) -> Result<()> {
+        let transaction = Self::prepare(directory, plan, None)?;
+        if directory.bytes() == Some(file.bytes()) {
+            return transaction.commit(&plan.choices);
+        }
+        if plan.fresh.is_some() {
+            back_up(&transaction.build_dir)?;
+        }
+        Store::write(&transaction.store.marker(), &transaction.marker)?;
+        if let Err(error) = save_cache(file, &transaction.build_dir) {
+            return settle(&transaction.store).and(Err(error));
+        }
+        transaction.commit(&plan.choices)
+    }
+
+    /// Writes the cache for a configure that is about to run, keeping what a rollback needs.
+    pub fn begin(directory: &Directory, plan: &Plan, file: &CacheFile, platform_dir: &Path) -> Result<Self> {
+        let build_dir = &directory.build_dir;
+        let old_cache = sys::read_optional(&CacheFile::path(build_dir))?;
+        let generator = |cache: &Cache| cache.get(GENERATOR).map(|entry| entry.value.clone());
+        let undo = Undo {
+            had_cache: old_cache.is_some(),
+            old_generator: generator(directory.cache()),
+            new_generator: generator(file.entries()),
+            platform_dir: platform_dir.strip_prefix(build_dir)?.to_owned(),
+            platform_files: (!plan.request.is_fresh() || !platform_dir.exists())
+                .then(|| names_in(platform_dir)),
+        };
+        let store = Store::of(build_dir);
+        sys::remove_durably(&store.undo())?;
+        if let Some(old_cache) = old_cache {
+            let saved = CacheFile::path(&store.undo());
+            sys::write_atomic(&saved, &old_cache)?;
+            fs::set_permissions(&saved, fs::metadata(CacheFile::path(build_dir))?.permissions())?;
+        }
+        undo.build_files(build_dir).try_for_each(|file| file.outdate())?;
+        let moves_platform = undo.platform_files.is_none();
+        let transaction = Self::prepare(directory, plan, Some(undo))?;
+        Store::write(&store.marker(), &transaction.marker)?;
+        let change = || {
+            if moves_platform {
+                sys::rename_durably(platform_dir, &store.undo().join(PLATFORM))?;
+            }
+            if plan.fresh.is_some() {
+                back_up(build_dir)?;
+            }
+            save_cache(file, build_dir)
+        };
+        match change() {
+            Ok(()) => Ok(transaction),
+            Err(error) => transaction.roll_back().and(Err(error)),
+        }
+    }
+
+    fn prepare(directory: &Directory, plan: &Plan, undo: Option<Undo>) -> Result<Self> {
+        let store = Store::of(&directory.build_dir);
+        let mut serial = Store::read::<Record>(&store.choices())?.map_or(0, |record| record.serial);
+        let is_change = undo.is_some() || plan.choices != directory.choices;
+        serial += u64::from(is_change);
+        let marker = Marker { next: Record { serial, choices: plan.choices.clone() }, undo };
+        Ok(Self { build_dir: directory.build_dir.clone(), store, marker })
+    }
+
+    pub fn commit(&self, choices: &Choices) -> Result<()> {
+        let record = Record { serial: self.marker.next.serial, choices: choices.clone() };
+        Store::write(&self.store.choices(), &record)?;
+        if let Some(undo) = &self.marker.undo {
+            undo.remove_other_build_file(&self.build_dir, &undo.old_generator, &undo.new_generator)?;
+        }
+        settle(&self.store)
+    }
+
+    pub fn roll_back(self) -> Result<()> {
+        self.marker.undo.map_or(Ok(()), |undo| undo.carry_out(&self.build_dir))
+    }
+}
+
+const PLATFORM: &str = "platform";
+
+impl Undo {
+    /// Needs no free space, and can be repeated after a crash at any point.
+    fn carry_out(&self, build_dir: &Path) -> Result<()> {
+        let store = Store::of(build_dir);
+        self.build_files(build_dir).try_for_each(|file| file.outdate())?;
+        let kept_generator = if self.had_cache { &self.old_generator } else { &None };
+        self.remove_other_build_file(build_dir, &self.new_generator, kept_generator)?;
+
+        let (platform_dir, saved_platform) =
+            (build_dir.join(&self.platform_dir), store.undo().join(PLATFORM));
+        if let Some(kept) = &self.platform_files {
+            for name in names_in(&platform_dir).iter().filter(|name| !kept.contains(name)) {
+                sys::remove_durably(&platform_dir.join(name))?;
+            }
+        } else if saved_platform.exists() {
+            sys::remove_durably(&platform_dir)?;
+            sys::rename_durably(&saved_platform, &platform_dir)?;
+        }
+
+        let (cache, saved_cache) = (CacheFile::path(build_dir), CacheFile::path(&store.undo()));
+        if !self.had_cache {
+            sys::remove_durably(&cache)?;
+        } else if saved_cache.exists() {
+            // Whatever the abandoned run generated, File API replies included, must look older.
+            set_modified(&saved_cache, SystemTime::now())?;
+            sys::rename_durably(&saved_cache, &cache)?;
+        }
+        sys::remove_durably(&store.stamp())?;
+        settle(&store)
+    }
+
+    fn build_files(&self, build_dir: &Path) -> impl Iterator<Item = BuildFile> {
+        let generators = [&self.old_generator, &self.new_generator].into_iter().flatten();
+        generators.filter_map(move |generator| BuildFile::of_generator(build_dir, generator))
+    }
+
+    /// The build tool that is no longer in use must not find anything to build from.
+    fn remove_other_build_file(
+        &self,
+        build_dir: &Path,
+        other: &Option<Value>,
+        kept: &Option<Value>,
+    ) -> Result<()> {
+        let file = |generator: &Option<Value>| BuildFile::of_generator(build_dir, generator.as_ref()?);
+        file(other).filter(|other| Some(other) != file(kept).as_ref()).map_or(Ok(()), |other| other.remove())
+    }
+}
+
+fn names_in(directory: &Path) -> Vec<PathBuf> {
+    fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.file_name().into()).collect()
+}
+
+fn back_up(build_dir: &Path) -> Result<()> {
+    let Some(cache) = sys::read_optional(&CacheFile::path(build_dir))? else { return Ok(()) };
+    sys::write_atomic(&Store::of(build_dir).backup(), &cache).map(drop)
+}
+
+fn save_cache(file: &CacheFile, build_dir: &Path) -> Result<()> {
+    if file.save(build_dir)? {
+        // The file system's own clock ticks coarsely, and the cache must look newer than the build files.
+        let _ = set_modified(&CacheFile::path(build_dir), SystemTime::now());
+    }
+    Ok(())
+}
+
+fn settle(store: &Store) -> Result<()> {
+    sys::remove_durably(&store.marker())?;
+    // The next change clears it in any case.
+    let _ = fs::remove_dir_all(store.undo());
+    Ok(())
+}

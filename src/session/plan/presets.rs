@@ -1,0 +1,80 @@
+//! Putting a stack of presets on a cache, after taking off the one before.
+
+use anyhow::Result;
+
+use super::Planner;
+use super::entries::is_chosen;
+use crate::model::{AppliedPresets, Change, Edit, EntryType, Layer, Origin, Preset};
+
+impl Planner<'_> {
+    /// Returns whether the stack sets anything else than the applied one did.
+    pub(super) fn apply_presets(&mut self, preset: &Preset) -> Result<bool> {
+        let applied = AppliedPresets {
+            names: preset.names.clone(),
+            edits: all_edits(preset),
+            items: preset.items.clone(),
+            environment: preset.environment.clone(),
+            warning_flags: preset.warning_flags.clone(),
+        };
+        let old = &self.choices.presets;
+        let is_switch = (&old.edits, &old.items, &old.environment)
+            != (&applied.edits, &applied.items, &applied.environment);
+        if is_switch || applied.names.is_empty() {
+            self.take_off_presets()?;
+        }
+        if applied.names.is_empty() {
+            self.choices.asked.iter_mut().for_each(|choice| choice.layer = Layer::BelowPresets);
+        }
+        self.choices.presets = applied.clone();
+        for edit in &applied.edits {
+            self.preset_edit(&self.spelled(edit));
+        }
+        for item in &applied.items {
+            self.item_edits(item)?.iter().for_each(|edit| self.preset_edit(edit));
+        }
+        Ok(is_switch)
+    }
+
+    fn preset_edit(&mut self, edit: &Edit) {
+        let name = &edit.name;
+        if let Some(own) = self.choices.choice(name).filter(|choice| choice.layer == Layer::AbovePresets) {
+            if let Some(wanted) = edit.value().filter(|wanted| **wanted != own.value) {
+                self.notices.push(format!(
+                    "{name} stays `{}`, as you set it on top of a preset; the preset says `{wanted}`",
+                    own.value
+                ));
+            }
+            return;
+        }
+        self.choices.displace(name, self.cache.get(name));
+        self.set(edit, Layer::Preset);
+    }
+
+    fn take_off_presets(&mut self) -> Result<()> {
+        let is_foreign = |planner: &Self, name: &str| planner.choices.origin(name) == Origin::Inherited;
+        let has_foreign = self.choices.displaced.keys().any(|name| is_foreign(self, name));
+        let baseline = if has_foreign { self.baseline()? } else { None };
+        for (name, before) in std::mem::take(&mut self.choices.displaced) {
+            // Another program may have set it on top of the preset.
+            if is_foreign(self, &name)
+                && self.cache.get(&name).is_some_and(|entry| is_chosen(&name, entry, baseline.as_ref()))
+            {
+                continue;
+            }
+            match before {
+                Some(before) => self.restore(&name, Some(before.entry), before.origin, before.choice),
+                None => self.remove(&name),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// With the generator among them.
+fn all_edits(preset: &Preset) -> Vec<Edit> {
+    let generator = preset.generator.as_deref().map(|generator| Edit {
+        name: super::GENERATOR.to_owned(),
+        change: Change::Set { ty: Some(EntryType::Internal), value: generator.into() },
+    });
+    generator.into_iter().chain(preset.edits.iter().cloned()).collect()
+}
