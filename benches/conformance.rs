@@ -39,7 +39,11 @@ fn main() -> Result<()> {
             let work = tempfile::tempdir()?;
             std::env::set_current_dir(work.path())?;
             let Some(script) = prepare(&tests, case, is_script, work.path())? else { continue };
-            let mut request = Request { source_dir: work.path().into(), build_dir: work.path().into(), ..Request::default() };
+            let mut request = Request {
+                source_dir: work.path().into(),
+                build_dir: work.path().into(),
+                ..Request::default()
+            };
             Edit::set("RunCMake_TEST", case).apply_to(&mut request.cache);
             evaluator.refresh();
             let outcome = evaluator.script(&request, &script, &Cancel::default())?.outcome;
@@ -52,7 +56,9 @@ fn main() -> Result<()> {
                 continue;
             }
             let error = outcome.errors().next().map(|error| &error.text);
-            let reason = error.or(outcome.unknowns.first().map(|unknown| &unknown.reason)).map_or("succeeds", |text| text);
+            let reason = error
+                .or(outcome.unknowns.first().map(|unknown| &unknown.reason))
+                .map_or("succeeds", |text| text);
             let (count, verdict) = match outcome.result {
                 Verdict::Unknown => (&mut unknown, "unknown"),
                 result if (result == Verdict::Ok) == succeeds => (&mut agree, ""),

@@ -1,20 +1,17 @@
-//! CMake's regular expressions, translated for `regex-automata`.
+//! Matching regular expressions, each compiled once.
 
 use std::ops::Range;
 
 use regex_automata::Input;
 use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
-use regex_syntax::hir::{Capture, Class, ClassBytes, ClassBytesRange, Dot, Hir, Look, Repetition};
 use rustc_hash::FxHashMap;
 
-use super::machine::{Machine, Step, fatal, unmodelled};
+use super::machine::{Machine, Step, fatal};
 use super::number::{integer, whole_integer};
 use super::symbols::{MATCH_GROUPS, Sym, sym};
 use super::value::Val;
-
-/// Past this many, the remembered ones are dropped.
-const REMEMBERED: usize = 20_000;
+use crate::model::regex::compile;
 
 /// Where the whole match and each group lie in the text.
 #[derive(Clone, Default)]
@@ -32,37 +29,38 @@ pub struct Regexes {
     compiled: Vec<(Regex, Cache, Captures)>,
 }
 
-/// A compiled expression. It is good until the next one is compiled.
+impl Regexes {
+    pub fn count(&self) -> usize {
+        self.compiled.len()
+    }
+}
+
 #[derive(Clone, Copy)]
-pub struct Pattern(usize);
+pub struct Pattern {
+    id: usize,
+    pub has_alternatives: bool,
+}
 
 impl<'a> Machine<'a> {
     pub fn pattern(&mut self, text: Val<'_>) -> Step<Pattern> {
+        let pattern = |id| Pattern { id, has_alternatives: text.contains(&b'|') };
         if let Some(&id) = self.memory.regexes.ids.get(text.text) {
-            return Ok(Pattern(id));
+            return Ok(pattern(id));
         }
-        self.toil(200 + 5 * text.len());
-        let groups_left = if self.version.at_least(3, 26) { 31 } else { 9 };
-        let mut parser = Parser { rest: &text, groups: 0, groups_left };
-        let hir = parser.alternatives().filter(|_| parser.rest.is_empty());
-        let Some(hir) = hir else { fatal!("\"{text}\" is not a valid regular expression") };
-        let config = Regex::config().utf8_empty(false);
-        let Ok(regex) = Regex::builder().configure(config).build_from_hir(&hir) else {
-            unmodelled!("the regular expression is past the size limit")
+        self.spend(10_000 + 500 * text.len());
+        let Some(regex) = compile(&text, self.version) else {
+            fatal!("\"{text}\" is not a valid regular expression")
         };
         let regexes = &mut self.memory.regexes;
-        if regexes.compiled.len() >= REMEMBERED {
-            *regexes = Regexes::default();
-        }
         let (cache, captures) = (regex.create_cache(), regex.create_captures());
         regexes.ids.insert(text.text.into(), regexes.compiled.len());
         regexes.compiled.push((regex, cache, captures));
-        Ok(Pattern(regexes.compiled.len() - 1))
+        Ok(pattern(regexes.compiled.len() - 1))
     }
 
     /// The first match at or after `start`. `^` matches only at the start of `text`.
     pub fn search(&mut self, pattern: Pattern, text: &[u8], start: usize) -> Option<Match> {
-        let (regex, cache, captures) = &mut self.memory.regexes.compiled[pattern.0];
+        let (regex, cache, captures) = &mut self.memory.regexes.compiled[pattern.id];
         regex.search_captures_with(cache, &Input::new(text).range(start..), captures);
         let found = captures
             .is_match()
@@ -105,89 +103,5 @@ impl<'a> Machine<'a> {
                 self.cast_doubt(name, self.flow.doubt(), false);
             }
         }
-    }
-}
-
-/// Each method gives `None` for an expression that CMake rejects.
-struct Parser<'t> {
-    rest: &'t [u8],
-    groups: u32,
-    groups_left: u32,
-}
-
-impl Parser<'_> {
-    fn next(&mut self) -> Option<u8> {
-        self.rest.split_off_first().copied()
-    }
-
-    fn eat(&mut self, wanted: u8) -> bool {
-        self.rest.first() == Some(&wanted) && self.next().is_some()
-    }
-
-    fn alternatives(&mut self) -> Option<Hir> {
-        let mut branches = Vec::new();
-        loop {
-            let mut pieces = Vec::new();
-            while !matches!(self.rest.first(), None | Some(b'|' | b')')) {
-                pieces.push(self.piece()?);
-            }
-            branches.push(Hir::concat(pieces));
-            if !self.eat(b'|') {
-                return Some(Hir::alternation(branches));
-            }
-        }
-    }
-
-    fn piece(&mut self) -> Option<Hir> {
-        let atom = self.atom()?;
-        let (min, max) = match self.rest.first() {
-            Some(b'*') => (0, None),
-            Some(b'+') => (1, None),
-            Some(b'?') => (0, Some(1)),
-            _ => return Some(atom),
-        };
-        self.next();
-        let repeats_nothing = max.is_none() && atom.properties().minimum_len() == Some(0);
-        (!repeats_nothing)
-            .then(|| Hir::repetition(Repetition { min, max, greedy: true, sub: Box::new(atom) }))
-    }
-
-    fn atom(&mut self) -> Option<Hir> {
-        Some(match self.next()? {
-            b'^' => Hir::look(Look::Start),
-            b'$' => Hir::look(Look::End),
-            b'.' => Hir::dot(Dot::AnyByte),
-            b'[' => self.class()?,
-            b'(' => {
-                self.groups_left = self.groups_left.checked_sub(1)?;
-                self.groups += 1;
-                let (index, sub) = (self.groups, Box::new(self.alternatives()?));
-                self.eat(b')').then(|| Hir::capture(Capture { index, name: None, sub }))?
-            }
-            b'*' | b'+' | b'?' => return None,
-            b'\\' => Hir::literal([self.next()?]),
-            byte => Hir::literal([byte]),
-        })
-    }
-
-    fn class(&mut self) -> Option<Hir> {
-        let negated = self.eat(b'^');
-        let (mut ranges, mut previous) = (Vec::new(), None);
-        loop {
-            let (low, high) = match (self.next()?, previous) {
-                (b']', Some(_)) => break,
-                (b'-', Some(low)) if self.rest.first() != Some(&b']') => {
-                    (low, self.next().filter(|high| *high >= low)?)
-                }
-                (byte, _) => (byte, byte),
-            };
-            ranges.push(ClassBytesRange::new(low, high));
-            previous = Some(high);
-        }
-        let mut class = ClassBytes::new(ranges);
-        if negated {
-            class.negate();
-        }
-        Some(Hir::class(Class::Bytes(class)))
     }
 }

@@ -11,6 +11,7 @@ mod location;
 mod outcome;
 mod preset;
 mod provenance;
+pub mod regex;
 mod request;
 mod rules;
 pub mod text;

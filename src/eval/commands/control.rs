@@ -144,6 +144,13 @@ fn cmake_policy<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
                 m.set(*variable, format!("Policy {id} is not set."));
             }
         }
+        // Files that old releases exported start with this, and CMake 4 still reads them.
+        (b"VERSION", [range]) if range.is("2.6") && m.version.at_least(4, 0) => {
+            apply_version(m, Val::word("3.10"))?
+        }
+        (b"VERSION", [range]) if version(range)? < Version(2, 4, 0) && !range.contains_str("...") => {
+            fail!("{range} is too old")
+        }
         (b"VERSION", [range]) => apply_version(m, *range)?,
         _ => fail!("{action} is no action, or has the wrong arguments"),
     }
@@ -186,7 +193,13 @@ fn cmake_minimum_required<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let values =
         options.leading.len() + options.sections.iter().map(|(_, values)| values.len()).sum::<usize>();
     match options.one("VERSION") {
-        Some(range) if values == 1 => {
+        // A range that reaches past this release may come with options that it does not know.
+        Some(range)
+            if values == 1
+                || range
+                    .split_once_str("...")
+                    .is_some_and(|(_, most)| version(most).is_ok_and(|most| most > m.version)) =>
+        {
             let minimum = range.text.split_once_str("...").map_or(range.text, |(minimum, _)| minimum);
             m.assign("CMAKE_MINIMUM_REQUIRED_VERSION", Val::new(minimum));
             apply_version(m, range)

@@ -24,7 +24,8 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let result = match part.text {
         b"DIRECTORY" | b"PATH" => {
             let tidy = m.tidy_path(&file);
-            m.arena.copy(path::parent(&tidy))
+            let parent = path::parent(&tidy);
+            m.arena.concat(&[parent, if matches!(parent, [_, b':']) { b"/" } else { b"" }])
         }
         b"NAME" => name,
         b"EXT" => &name[first_dot..],

@@ -11,6 +11,7 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     match (action.text, rest) {
         (b"CALL", [command, rest @ ..]) => {
             check_callable(m, *command)?;
+            m.written_arguments = written_after(m, 2)?;
             let name = m.command_symbol(command);
             m.invoke(name, rest).or_else(|stop| m.settle(stop, &command.lossy().to_lowercase()))
         }
@@ -30,10 +31,15 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             _ => fatal!("the script exits with {code}"),
         },
         (b"GET_EXPERIMENTAL_FEATURE_ENABLED", [_, variable]) => {
+            m.unknown("experimental features are not modelled");
             m.set(*variable, "FALSE");
             Ok(())
         }
-        (b"TRACE", [_, ..]) if m.version.at_least(4, 2) => Ok(()),
+        (b"TRACE", [state] | [state, _])
+            if m.version.at_least(4, 2) && (state.is("ON") || rest.len() == 1 && state.is("OFF")) =>
+        {
+            Ok(())
+        }
         (b"SET_DEPENDENCY_PROVIDER", _) => unmodelled!("dependency providers are not modelled"),
         (b"CALL" | b"EVAL" | b"DEFER" | b"EXIT" | b"GET_MESSAGE_LOG_LEVEL", _) => {
             fatal!("{action} has the wrong arguments")
@@ -118,13 +124,14 @@ fn defer<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 
 /// The running command's arguments as written, after those that gave its first `count` values.
 fn written_after<'a>(m: &mut Machine<'a>, count: usize) -> Step<&'a [Argument]> {
-    let (mut rest, mut taken) = (m.written_arguments, 0);
+    let (mut rest, mut taken, flow) = (m.written_arguments, 0, m.flow);
     while taken < count && !rest.is_empty() {
         taken += m.with_arguments(&rest[..1], |_, values| Ok(values.len()))?;
         rest = &rest[1..];
     }
+    m.flow = flow;
     if taken != count {
-        fatal!("the arguments of a deferred call must be written apart from its name");
+        fatal!("the arguments of a call must be written apart from its name");
     }
     Ok(rest)
 }

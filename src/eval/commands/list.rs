@@ -5,11 +5,11 @@ use rustc_hash::FxHashSet;
 
 use super::Keywords;
 use super::string::Replacement;
-use crate::eval::machine::{Machine, Step, fail, unmodelled};
+use crate::eval::machine::{Machine, Step, fail};
 use crate::eval::number::{compare_naturally, integer, leading_integer, whole_integer};
 use crate::eval::path;
 use crate::eval::value::Val;
-use crate::model::list_items;
+use crate::model::{is_on, list_items};
 
 pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let &[action, variable, ref rest @ ..] = args else { fail!("needs an action and a list") };
@@ -154,24 +154,25 @@ fn change<'a>(m: &mut Machine<'a>, action: Val<'a>, all: &mut Vec<Val<'a>>, args
             all.retain(|item| seen.insert(item.text));
         }
         (b"REVERSE", []) => all.reverse(),
-        (b"SORT", _) => sort(all, args)?,
-        (b"FILTER", [mode, word, pattern])
-            if word.is("REGEX") && (mode.is("INCLUDE") || mode.is("EXCLUDE")) =>
-        {
-            let pattern = m.pattern(*pattern)?;
-            all.retain(|item| m.search(pattern, item, 0).is_some() == mode.is("INCLUDE"));
+        (b"SORT", _) => sort(m, all, args)?,
+        (b"FILTER", [mode, selector @ ..]) if mode.is("INCLUDE") || mode.is("EXCLUDE") => {
+            if !matches!(selector, [word, _] if word.is("REGEX") || word.is("PREDICATE")) {
+                fail!("FILTER takes REGEX or PREDICATE, with one value");
+            }
+            let (selected, mut positions) = (select(m, all, selector)?, 0..);
+            all.retain(|_| {
+                positions
+                    .next()
+                    .is_some_and(|position| selected.binary_search(&position).is_ok() == mode.is("INCLUDE"))
+            });
         }
-        (b"FILTER", [_, word, _]) if word.is("PREDICATE") => unmodelled!("PREDICATE is not modelled"),
         _ => fail!("{action} is no action, or has the wrong arguments"),
     }
     Ok(())
 }
 
-fn sort(all: &mut [Val<'_>], args: &[Val<'_>]) -> Step {
+fn sort<'a>(m: &mut Machine<'a>, all: &mut Vec<Val<'a>>, args: &[Val<'a>]) -> Step {
     let options = Keywords::new(args, &["COMPARE", "CASE", "ORDER", "COMPARATOR"]);
-    if options.has("COMPARATOR") {
-        unmodelled!("COMPARATOR is not modelled");
-    }
     let choice = |keyword: &'static str, allowed: &[&'static str]| match options
         .all(keyword)
         .collect::<Vec<_>>()[..]
@@ -183,7 +184,30 @@ fn sort(all: &mut [Val<'_>], args: &[Val<'_>]) -> Step {
     let compare = choice("COMPARE", &["STRING", "FILE_BASENAME", "NATURAL"])?;
     let (case, order) =
         (choice("CASE", &["SENSITIVE", "INSENSITIVE"])?, choice("ORDER", &["ASCENDING", "DESCENDING"])?);
-    sort_items(all, compare, case == "INSENSITIVE", order == "DESCENDING");
+    let (ignore_case, descending) = (case == "INSENSITIVE", order == "DESCENDING");
+    match options.all("COMPARATOR").collect::<Vec<_>>()[..] {
+        [] if !options.has("COMPARATOR") => sort_items(all, compare, ignore_case, descending),
+        [function] if !options.has("COMPARE") && m.version.at_least(4, 4) => {
+            let mut precedes = |pair: [Val<'a>; 2]| {
+                let [a, b] =
+                    pair.map(|item| if ignore_case { m.arena.text(item.to_ascii_lowercase()) } else { item });
+                let [forth, back] = [[a, b], [b, a]].map(|pair| Ok(is_on(&m.ask(function, &pair, None)?)));
+                match (forth?, back?) {
+                    (true, true) => fail!("{function} puts each of {a} and {b} before the other"),
+                    (forth, back) => Ok(if descending { back } else { forth }),
+                }
+            };
+            // By insertion, as a comparison can fail.
+            for next in 1..all.len() {
+                let mut position = next;
+                while position > 0 && precedes([all[position], all[position - 1]])? {
+                    all.swap(position, position - 1);
+                    position -= 1;
+                }
+            }
+        }
+        _ => fail!("SORT takes one COMPARATOR, in place of COMPARE"),
+    }
     Ok(())
 }
 
@@ -210,7 +234,7 @@ fn transform<'a>(m: &mut Machine<'a>, variable: Val<'a>, list: Option<Val<'a>>, 
         b"TOUPPER" | b"TOLOWER" | b"STRIP" | b"GENEX_STRIP" => 0,
         b"APPEND" | b"PREPEND" => 1,
         b"REPLACE" => 2,
-        b"APPLY" => unmodelled!("APPLY is not modelled"),
+        b"APPLY" if m.version.at_least(4, 4) => 1,
         _ => fail!("{action} is no action of TRANSFORM"),
     };
     let Some((operands, rest)) = args[1..].split_at_checked(arity) else {
@@ -230,6 +254,7 @@ fn transform<'a>(m: &mut Machine<'a>, variable: Val<'a>, list: Option<Val<'a>>, 
             (_, Some(replacement)) => replacement.apply(m, item)?,
             (b"APPEND", _) => Val::new(m.arena.concat(&[&item, &operands[0]])),
             (b"PREPEND", _) => Val::new(m.arena.concat(&[&operands[0], &item])),
+            (b"APPLY", _) => m.ask(operands[0], &[item], None)?,
             (b"TOUPPER", _) => m.arena.text(item.to_ascii_uppercase()),
             (b"TOLOWER", _) => m.arena.text(item.to_ascii_lowercase()),
             (b"STRIP", _) => Val::new(super::string::strip(item.text)),
@@ -258,7 +283,11 @@ fn select<'a>(m: &mut Machine<'a>, all: &[Val<'a>], selector: &[Val<'a>]) -> Ste
                 _ => fail!("FOR needs a start up to its stop, and a positive step"),
             }
         }
-        (b"PREDICATE", _) => unmodelled!("PREDICATE is not modelled"),
+        (b"PREDICATE", [function]) if m.version.at_least(4, 4) => {
+            let holds =
+                |position| Ok(is_on(&m.ask(*function, &all[position..=position], None)?).then_some(position));
+            (0..all.len()).map(holds).filter_map(Result::transpose).collect()
+        }
         _ => fail!("TRANSFORM takes one of AT, FOR and REGEX, then OUTPUT_VARIABLE"),
     }
 }

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use crate::eval::machine::{Machine, Step, Stop, fail};
 use crate::eval::symbols::sym;
 use crate::eval::value::Val;
-use crate::model::Level;
+use crate::model::{Level, is_on};
 
 pub const LEVELS: [&str; 7] = ["ERROR", "WARNING", "NOTICE", "STATUS", "VERBOSE", "DEBUG", "TRACE"];
 
@@ -22,7 +22,13 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let (level, rank, words) = match mode.text {
         b"FATAL_ERROR" | b"SEND_ERROR" => (Level::Error, 0, rest),
         b"WARNING" => (Level::Warning, 1, rest),
-        b"AUTHOR_WARNING" if asked("-Werror=dev") || asked("-Werror=author") => (Level::Error, 0, rest),
+        b"AUTHOR_WARNING"
+            if asked("-Werror=dev")
+                || asked("-Werror=author")
+                || m.get("CMAKE_SUPPRESS_DEVELOPER_ERRORS").is_some_and(|suppress| !is_on(&suppress)) =>
+        {
+            (Level::Error, 0, rest)
+        }
         b"AUTHOR_WARNING"
             if asked("-Wno-dev") || asked("-Wno-author") || m.is_on("CMAKE_SUPPRESS_DEVELOPER_WARNINGS") =>
         {
@@ -34,8 +40,7 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             (Level::Error, 0, rest)
         }
         b"DEPRECATION"
-            if !m.policy(218)
-                && m.get("CMAKE_WARN_DEPRECATED").is_some_and(|warn| !crate::model::is_on(&warn)) =>
+            if !m.policy(218) && m.get("CMAKE_WARN_DEPRECATED").is_some_and(|warn| !is_on(&warn)) =>
         {
             return Ok(());
         }

@@ -84,7 +84,7 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 }
 
 fn distribute<'a>(m: &mut Machine<'a>, signature: &Signature, words: &[Val<'a>], verbatim: bool) {
-    let doubt = m.flow.doubt();
+    let (doubt, keeps_empty) = (m.flow.doubt(), verbatim && m.policy(174));
     let list = |m: &mut Machine<'a>, items: &[Val<'a>]| {
         let flow = items.iter().fold(doubt, |flow, item| m.flows.join(flow, item.flow));
         let value = match verbatim && items.iter().any(|item| item.contains(&b';')) {
@@ -115,9 +115,14 @@ fn distribute<'a>(m: &mut Machine<'a>, signature: &Signature, words: &[Val<'a>],
                     doubt
                 }),
             ),
-            (_, []) => missing.push(keyword.text),
+            (_, []) => {
+                missing.push(keyword.text);
+                if *kind == Kind::One && keeps_empty && m.normal(*variable).is_none() {
+                    m.bind(*variable, Val::EMPTY);
+                }
+            }
             (Kind::One, [value, extra @ ..]) => {
-                let is_kept = !value.is_empty() || m.policy(174);
+                let is_kept = !value.is_empty() || keeps_empty;
                 let value = value.with_flow(m.flows.join(value.flow, doubt));
                 m.bind(*variable, if is_kept { value } else { absent(Kind::One) });
                 given = extra;

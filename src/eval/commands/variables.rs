@@ -89,11 +89,21 @@ fn set_cache_by_keywords<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val
         fail!("CACHE{{...}} needs VALUE")
     };
     let options = super::Keywords::new(&args[..position], &["TYPE", "HELP", "FORCE"]);
-    let ty = options.one("TYPE").unwrap_or(Val::word("STRING"));
-    if !options.leading.is_empty() || EntryType::from_name(&ty).is_none() {
-        fail!("CACHE{{...}} takes TYPE with a known type, HELP, FORCE and VALUE");
+    let name = m.symbol(variable);
+    let old = m.entry(name).filter(|entry| entry.is_typed());
+    let ty = options.one("TYPE").unwrap_or(Val::word(old.map_or("STRING", |entry| entry.ty.name())));
+    let is_sound = |(word, values): &(&[u8], &[Val])| match *word {
+        b"HELP" => !values.is_empty(),
+        _ => values.len() == usize::from(*word == b"TYPE"),
+    };
+    if !options.leading.is_empty()
+        || !options.sections.iter().all(is_sound)
+        || EntryType::from_name(&ty).is_none()
+    {
+        fail!("CACHE{{...}} takes TYPE with a known type, HELP with a text, FORCE and VALUE");
     }
     let help = m.arena.join(&options.all("HELP").collect::<Vec<_>>(), b"");
+    let help = old.filter(|_| !options.has("HELP")).map_or(help, |entry| entry.help);
     set_cache(m, variable, &args[position + 1..], ty, help, options.has("FORCE"));
     Ok(())
 }

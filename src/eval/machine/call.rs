@@ -209,6 +209,26 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Calls a function that is handed the name of a variable for its answer: before `inputs`, if
+    /// the answer has a `default`, and after them otherwise.
+    pub fn ask(&mut self, function: Val<'a>, inputs: &[Val<'a>], default: Option<Val<'a>>) -> Step<Val<'a>> {
+        let (name, answer) = (self.command_symbol(&function), Val::word("_cmake_callback_answer"));
+        let Some(Command::Function(definition)) = self.command(name) else {
+            fail!("{function} is not a function")
+        };
+        let args =
+            if default.is_some() { [&[answer], inputs].concat() } else { [inputs, &[answer]].concat() };
+        self.scoped(|m| {
+            m.bind(answer, default.unwrap_or(Val::UNSET));
+            m.tick()?;
+            m.call_function(definition, &args)?;
+            match m.get(answer) {
+                Some(value) => Ok(value),
+                None => fail!("{function} did not set its answer"),
+            }
+        })
+    }
+
     fn before_effect(&mut self, builtin: &'static Builtin, args: &[Val<'a>]) -> Step {
         if builtin.needs_project && self.mode != Mode::Project {
             fail!("this command cannot be used in a script");

@@ -86,6 +86,7 @@ impl<'a> Machine<'a> {
             (_, b"ZIP_LISTS") if variables.len() == zipped.len() => {
                 variables.iter().map(|name| self.symbol(*name)).collect()
             }
+            ([_, ..], b"") => return Ok(()),
             ([variable], _) => {
                 let name = self.symbol(*variable);
                 return self.run_over(name, &items, body);

@@ -98,6 +98,13 @@ pub struct Memory {
     compiled: FxHashMap<Box<[u8]>, (Arc<[u8]>, Compiled)>,
 }
 
+impl Memory {
+    /// Whether runaway code has blown it up past what is worth keeping.
+    pub fn is_bloated(&self) -> bool {
+        self.symbols.count() > 2_000_000 || self.regexes.count() > 20_000
+    }
+}
+
 type Compiled = Result<Arc<syntax::Body>, SyntaxError>;
 
 /// Keeps code alive for as long as values may point into it.

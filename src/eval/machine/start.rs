@@ -132,7 +132,9 @@ impl<'a> Machine<'a> {
         if self.mode == Mode::Script {
             self.set("CMAKE_SCRIPT_MODE_FILE", file);
         }
-        self.variables.write(sym::CMAKE_PARENT_LIST_FILE, Val::new(file));
+        if !self.version.at_least(4, 2) {
+            self.variables.write(sym::CMAKE_PARENT_LIST_FILE, Val::new(file));
+        }
         let result = self.with_policies(None, |m| m.run_file(file));
         self.conclude(result);
     }

@@ -113,7 +113,7 @@ fn named_entries<'a>(m: &mut Machine<'a>, query: &Query<'a>, directory: &[u8]) -
     };
     let mut entries = m
         .world
-        .list(directory)
+        .list_in_disk_order(directory)
         .into_iter()
         .filter(|entry| query.names.iter().any(|name| starts(entry, name)))
         .map(Vec::from)

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::Searched;
 use super::places::{Places, environment_paths};
 use crate::eval::host::FileKind;
-use crate::eval::machine::{Command, Machine, Name, Step, fail, fatal};
+use crate::eval::machine::{Machine, Name, Step, fail, fatal};
 use crate::eval::path;
 use crate::eval::symbols::Sym;
 use crate::eval::value::Val;
@@ -271,14 +271,7 @@ fn file_names<'a>(m: &mut Machine<'a>, kind: SearchKind, name: &'a [u8]) -> Vec<
 }
 
 fn validate<'a>(m: &mut Machine<'a>, validator: Option<Val<'a>>, candidate: &'a [u8]) -> Step<bool> {
-    let Some(validator) = validator else { return Ok(true) };
-    let (function, status) = (m.command_symbol(&validator), Val::word("CMAKE_FIND_VALIDATOR_STATUS"));
-    if !matches!(m.command(function), Some(Command::Function(_))) {
-        fail!("the VALIDATOR {validator} is not a function");
-    }
-    m.scoped(|m| {
-        m.bind(status, Val::word("TRUE"));
-        m.invoke(function, &[status, Val::new(candidate)])?;
-        Ok(m.is_on(status))
+    validator.map_or(Ok(true), |function| {
+        Ok(is_on(&m.ask(function, &[Val::new(candidate)], Some(Val::word("TRUE")))?))
     })
 }

@@ -91,7 +91,7 @@ pub fn get_directory_property<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step
             m.absorb(value.unwrap_or_default().flow);
             value
         }
-        [name, ..] if !name.is("DEFINITION") && !name.is("DIRECTORY") => {
+        [name, ..] if !matches!(name.text, b"" | b"DEFINITION" | b"DIRECTORY") => {
             let name = m.symbol(name);
             m.property(Owner::Directory(id), name)
         }

@@ -174,7 +174,10 @@ fn owners<'a>(m: &mut Machine<'a>, scope: &[u8], names: &[Val<'a>]) -> Step<Vec<
             }
         }
         (b"CACHE", _) => Ok(names.iter().map(|name| Owner::Cache(m.symbol(*name))).collect()),
-        (b"INSTALL" | b"FILE_SET", _) => Ok(vec![Owner::Other]),
+        (b"FILE_SET", [.., word, target]) if word.is("TARGET") => {
+            m.own_target(*target).map(|_| vec![Owner::Other])
+        }
+        (b"INSTALL", _) => Ok(vec![Owner::Other]),
         _ => fail!("{} is no scope, or has too many names", Val::new(scope)),
     }
 }

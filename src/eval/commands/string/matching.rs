@@ -60,6 +60,9 @@ fn each_match<'a>(
         if span.is_empty() && !m.version.at_least(4, 1) {
             fail!("the regular expression matched an empty text");
         }
+        if span.is_empty() && span.end < text.len() && pattern.has_alternatives {
+            m.unknown("a further match where an alternative matched nothing is not modelled");
+        }
         m.tick()?;
         visit(m, &found)?;
         (start, last) = (span.end + usize::from(span.is_empty()), Some(found));
