@@ -183,7 +183,7 @@ impl Diff {
         let depth = Depth {
             links: !before.links_unknown && !after.links_unknown,
             link_only: before.lists_unused && after.lists_unused,
-            link_options: same_source,
+            same_source,
         };
         if !depth.links {
             self.uncompared.push(Part::Links);
@@ -242,13 +242,16 @@ struct Depth {
     links: bool,
     /// A CMake that does not list unused targets does not list `INTERFACE $<LINK_ONLY:...>` either.
     link_only: bool,
-    link_options: bool,
+    same_source: bool,
 }
 
 fn target_change(before: &[&Target], after: &[&Target], depth: Depth) -> Option<TargetChange> {
     let (old, new) = (before[0], after[0]);
     let texts = |old: &[String], new: &[String]| Delta::between(old, new).map(String::clone);
-    let objects = Delta::between(old.objects().map(|edge| &edge.name), new.objects().map(|edge| &edge.name));
+    // CMake does not report object files that are linked as if they were libraries.
+    let [old_objects, new_objects] = [old, new].map(|target| {
+        target.objects().filter(|edge| depth.same_source || !edge.link_only).map(|edge| &edge.name)
+    });
     let compared = |edge: &Edge| {
         depth.links && (depth.link_only || !(edge.link_only && edge.kind == EdgeKind::Interface))
     };
@@ -260,9 +263,9 @@ fn target_change(before: &[&Target], after: &[&Target], depth: Depth) -> Option<
         name: old.name.clone(),
         kind: Changed::between(old.kind, new.kind),
         sources: texts(&old.sources, &new.sources),
-        objects: objects.map(Arc::clone),
+        objects: Delta::between(old_objects, new_objects).map(Arc::clone),
         links: Delta::between(old_links, new_links).map(|(name, kind)| (name.clone(), kind)),
-        link_options: if depth.link_options {
+        link_options: if depth.same_source {
             texts(&old.link_options, &new.link_options)
         } else {
             Delta::default()

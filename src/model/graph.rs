@@ -234,7 +234,8 @@ pub struct Edge {
     pub kind: EdgeKind,
     /// Linked through `$<LINK_LIBRARY:WHOLE_ARCHIVE,...>`, or between flags to that effect.
     pub whole_archive: bool,
-    /// Passed on to dependants for linking only, as an archive's private links usually are.
+    /// Passed on to dependants for linking only, as an archive's private links usually are. For
+    /// objects: they are named among the libraries rather than the sources.
     pub link_only: bool,
     pub at: Option<Location>,
 }

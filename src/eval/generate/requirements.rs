@@ -1,0 +1,209 @@
+//! Checks the compile and link requirements that do not shape the graph, but can still be wrong.
+//!
+//! Each target's interface is evaluated once, for one of the targets that use it.
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
+
+use super::expression::{Role, Scope, has_expression};
+use super::{Generator, Usage};
+use crate::eval::machine::{Stop, fail};
+use crate::eval::path;
+use crate::eval::project::{Target, TargetIndex};
+use crate::eval::symbols::{Sym, sym};
+use crate::eval::value::Val;
+use crate::model::is_on;
+
+impl<'a> Generator<'_, 'a> {
+    pub(super) fn check_requirements(&mut self) {
+        let mut languages = vec![Vec::new(); self.facts.len()];
+        let mut heads = self.targets_where(Self::compiles);
+        heads.iter().for_each(|&head| languages[head] = self.own_languages(head));
+        let linkers: Vec<_> = heads.iter().copied().filter(|&head| self.is_linked(head)).collect();
+        heads.retain(|&head| !languages[head].is_empty());
+
+        // Many targets inherit the same lists from their directory.
+        let mut checked = FxHashSet::default();
+        for &head in &heads {
+            for &language in &languages[head] {
+                let own = [
+                    sym::INCLUDE_DIRECTORIES,
+                    sym::COMPILE_OPTIONS,
+                    sym::COMPILE_DEFINITIONS,
+                    sym::COMPILE_FEATURES,
+                ];
+                own.into_iter()
+                    .for_each(|name| self.check_compile_property(head, head, name, language, &mut checked));
+            }
+            self.check_source_flags(head);
+            self.check_position_independence(head);
+        }
+        for (target, head) in self.used_by(&heads, Usage::Compile) {
+            for &language in &languages[head] {
+                for name in [
+                    sym::INTERFACE_INCLUDE_DIRECTORIES,
+                    sym::INTERFACE_COMPILE_OPTIONS,
+                    sym::INTERFACE_COMPILE_DEFINITIONS,
+                    sym::INTERFACE_COMPILE_FEATURES,
+                ] {
+                    self.check_compile_property(head, target, name, language, &mut checked);
+                }
+            }
+        }
+        self.check_imported_includes(&heads, &languages);
+
+        let own = linkers.iter().flat_map(|&head| {
+            [sym::LINK_DIRECTORIES, self.names.LINK_DEPENDS].map(|name| (head, head, name))
+        });
+        let mut uses: Vec<_> = own.collect();
+        for (target, head) in self.used_by(&linkers, Usage::Compile) {
+            uses.extend(
+                [sym::INTERFACE_LINK_DIRECTORIES, self.names.INTERFACE_LINK_DEPENDS]
+                    .map(|name| (head, target, name)),
+            );
+        }
+        for (head, owner, name) in uses {
+            let Target { properties, site, .. } = self.target(owner);
+            self.check(properties.raw(name), self.scope(head, owner, name, Role::LinkDirectories), *site);
+        }
+    }
+
+    fn check_compile_property(
+        &mut self,
+        head: TargetIndex,
+        owner: TargetIndex,
+        name: Sym,
+        language: &'a [u8],
+        checked: &mut FxHashSet<(Sym, &'a [u8], &'a [u8], usize)>,
+    ) {
+        let Target { properties, site, .. } = self.target(owner);
+        let (text, site, directory) = (properties.raw(name), *site, self.target(head).directory);
+        let is_includes = matches!(name, sym::INCLUDE_DIRECTORIES | sym::INTERFACE_INCLUDE_DIRECTORIES);
+        let is_features = matches!(name, sym::COMPILE_FEATURES | sym::INTERFACE_COMPILE_FEATURES);
+        if is_includes || is_features {
+            self.m.taint(text.flow);
+        }
+        let conditional = has_expression(&text);
+        if text.is_empty() || !(conditional || is_includes || is_features) {
+            return;
+        }
+        let key =
+            if conditional { (name, text.text, language, directory) } else { (name, text.text, &[][..], 0) };
+        if checked.contains(&key) {
+            return;
+        }
+        let scope = Scope { language, ..self.scope(head, owner, name, Role::Compile) };
+        let strict = name != sym::INCLUDE_DIRECTORIES || self.target(head).policies.is_new(21);
+        let (_, trail) = self.inspect(text, scope, site, |this, list| {
+            let mut items = this.m.arena.items(Val::new(list));
+            if is_features {
+                return items.try_for_each(|feature| this.check_feature(head, feature.text));
+            }
+            match items.find(|item| is_includes && strict && !path::is_absolute(item)) {
+                Some(relative) => fail!(
+                    "Target {} has the relative path \"{relative}\" among its include directories",
+                    this.quoted_name(owner)
+                ),
+                None => Ok(()),
+            }
+        });
+        if !trail.by_head {
+            checked.insert(key);
+        }
+    }
+
+    fn check_feature(&mut self, head: TargetIndex, feature: &[u8]) -> Result<(), Stop> {
+        let language: &[u8] = match feature.split_once_str("_") {
+            Some((b"c", _)) => b"C",
+            Some((b"cxx", _)) => b"CXX",
+            Some((b"cuda" | b"hip", _)) => return Ok(()),
+            _ => fail!("\"{}\" is not a compile feature", feature.as_bstr()),
+        };
+        let known = self.variable(self.target(head).directory, &[b"CMAKE_", language, b"_COMPILE_FEATURES"]);
+        if known.is_some_and(|known| !known.split_str(";").any(|name| name == feature)) {
+            fail!("The {} compiler does not have the feature \"{}\"", language.as_bstr(), feature.as_bstr());
+        }
+        Ok(())
+    }
+
+    /// All that comes through a direct link to an imported target must exist.
+    fn check_imported_includes(&mut self, heads: &[TargetIndex], languages: &[Vec<&'a [u8]>]) {
+        let mut starts = Vec::new();
+        for &head in heads {
+            let imported =
+                self.links(head).targets(Usage::Compile).filter(|&target| self.target(target).imported);
+            starts.push((head, imported.collect()));
+        }
+        for (target, head) in self.used_through(starts, Usage::Compile) {
+            let Target { properties, site, .. } = self.target(target);
+            let (text, site) = (properties.raw(sym::INTERFACE_INCLUDE_DIRECTORIES), *site);
+            let scope = self.scope(head, target, sym::INTERFACE_INCLUDE_DIRECTORIES, Role::Compile);
+            for &language in &languages[head] {
+                self.inspect(text, Scope { language, ..scope }, site, |this, list| {
+                    match this
+                        .items(list)
+                        .into_iter()
+                        .find(|folder| !path::is_absolute(folder) || !this.is_present(folder))
+                    {
+                        Some(folder) => fail!(
+                            "Imported target {} includes \"{}\", which does not exist",
+                            this.quoted_name(target),
+                            folder.as_bstr()
+                        ),
+                        None => Ok(()),
+                    }
+                });
+            }
+        }
+    }
+
+    fn check_source_flags(&mut self, head: TargetIndex) {
+        let directory = self.target(head).directory;
+        if self.m.project.directories[directory].sources.is_empty() {
+            return;
+        }
+        let names = [
+            sym::COMPILE_OPTIONS,
+            sym::COMPILE_DEFINITIONS,
+            sym::INCLUDE_DIRECTORIES,
+            self.names.COMPILE_FLAGS,
+        ];
+        for source in self.sources(head) {
+            let Some(language) = source.language else { continue };
+            let flags = self
+                .source_properties(directory, source.path)
+                .flat_map(|properties| names.map(|name| properties.raw(name)));
+            for text in flags.collect::<Vec<_>>() {
+                self.check(
+                    text,
+                    Scope { language, role: Role::Compile, ..Scope::free(directory, Some(head)) },
+                    source.site,
+                );
+            }
+        }
+    }
+
+    /// A target and its dependencies must agree on whether it is position-independent.
+    fn check_position_independence(&mut self, head: TargetIndex) {
+        let required = self.names.INTERFACE_POSITION_INDEPENDENT_CODE;
+        let mut settled = None;
+        for provider in self.providers(head, Usage::Compile, required) {
+            let own = self.target(head).properties.raw(sym::POSITION_INDEPENDENT_CODE);
+            let Target { site, directory, .. } = *self.target(head);
+            let asked = self
+                .expand(
+                    self.target(provider).properties.raw(required),
+                    Scope::free(directory, Some(head)),
+                    site,
+                )
+                .0;
+            if *settled.get_or_insert(is_on(own.if_set().map_or(asked, |own| own.text))) != is_on(asked) {
+                let (head, provider) = (self.quoted_name(head), self.quoted_name(provider));
+                let text = format!(
+                    "POSITION_INDEPENDENT_CODE of {head} does not agree with what its dependency {provider} requires"
+                );
+                return self.error(site, own.flow, text);
+            }
+        }
+    }
+}
