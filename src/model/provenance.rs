@@ -28,12 +28,14 @@ pub struct Trace {
     pub declaration: Option<Declaration>,
     pub dependent: Option<Dependent>,
     pub overrides: Vec<Override>,
-    /// The first few places that read it.
+    /// The normal variable that hides the entry at the end of the directory that declares it.
+    pub shadow: Option<Value>,
+    /// The first few places that read it while nothing hid it.
     pub reads: Vec<Location>,
     /// What was done with its value, or with items and copies of it.
     pub uses: Vec<Use>,
-    /// Whether any code gave it a value, as a normal variable or in the cache.
-    pub ever_set: bool,
+    /// Whether some code, reached or not, sets it as a normal variable for more than a default.
+    pub assigned: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -123,7 +125,7 @@ pub enum UseKind {
     StandsFor(Value),
     /// Was split into items.
     Iterated,
-    /// Is the name of a variable that was set or read.
+    /// Is the name of a variable that was set or read. One that already existed counts as consumed too.
     NamesVariable,
     /// Was passed to this command, which does more than move text around.
     Consumed(String),
@@ -147,6 +149,8 @@ pub struct Search {
     pub looked_in: Vec<PathBuf>,
     /// Config files that were passed over, with their versions.
     pub rejected: Vec<(PathBuf, String)>,
+    /// For a program that was not found, a build step that would run it.
+    pub run_at: Option<Backtrace>,
     /// An index into [`Provenance::searches`].
     pub parent: Option<usize>,
     pub cause: Cause,

@@ -1,6 +1,6 @@
 //! Follows an effect back to the options behind it.
 
-use super::words::{distinct, same_value, spelled};
+use super::words::{distinct, spelled};
 use super::{Context, Line};
 use crate::model::{Cause, Override, OverrideKind, Value};
 
@@ -12,23 +12,24 @@ pub fn options(cause: &Cause) -> Vec<&str> {
 
 /// The override that gave an option its value in effect, if one did.
 pub fn deciding_override<'a>(cx: Context<'a>, name: &str) -> Option<&'a Override> {
-    let effective = cx.effective(name);
-    let overrides = &cx.trace(name)?.overrides;
-    let gives_it = |found: &&Override| found.value.as_ref() == effective;
+    let (trace, effective) = (cx.trace(name)?, cx.effective(name));
+    let shadowed = cx.outcome()?.shadowed.as_ref().is_some_and(|shadowed| shadowed.contains_key(name));
+    let lasts = |found: &Override| found.kind == OverrideKind::Forced || shadowed || trace.shadow.is_some();
+    let mut candidates =
+        trace.overrides.iter().rev().filter(|it| it.value.as_ref() == effective && lasts(it));
     // Code that saves a value and puts it back later decides nothing.
-    let restores = |found: &&Override| found.cause.options.iter().any(|option| option == name);
-    let mut candidates = overrides.iter().rev().filter(gives_it);
-    candidates.clone().find(|found| !restores(found)).or_else(|| candidates.next())
+    let restores = |found: &Override| found.cause.options.iter().any(|option| option == name);
+    let last = candidates.next()?;
+    let is_as_given = cx.value(name) == effective;
+    Some(candidates.find(|found| restores(last) && !is_as_given && !restores(found)).unwrap_or(last))
 }
 
 /// Whether the project gives an option its value in effect no matter what the cache holds.
 pub fn is_forced(cx: Context, name: &str) -> bool {
     deciding_override(cx, name).is_some_and(|found| {
-        let changes = |value: &Value| cx.value(name).is_some_and(|given| !same_value(given, value));
-        let from_itself = options(&found.cause).contains(&name);
-        let is_switch = cx.value(name).is_some_and(|value| !value.is_empty() && value.as_bool().is_some());
-        let declares = found.kind == OverrideKind::Forced && !cx.request.cache.contains_key(name);
-        !from_itself || (is_switch && !declares && found.value.as_ref().is_some_and(changes))
+        let given = cx.value(name).filter(|value| !value.is_empty()).and_then(Value::as_bool);
+        let is_flipped = given.zip(found.value.as_ref()).is_some_and(|(on, value)| on != value.is_true());
+        is_flipped || !options(&found.cause).contains(&name)
     })
 }
 

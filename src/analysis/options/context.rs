@@ -91,7 +91,7 @@ impl<'a> Context<'a> {
         let outcome = self.outcome();
         let shadow = || outcome?.shadowed.as_ref()?.get(name);
         let cached = || Some(&self.cache().get(name).or_else(|| self.request.cache.get(name))?.value);
-        shadow().or_else(hidden).or_else(cached)
+        shadow().or_else(hidden).or_else(|| self.trace(name)?.shadow.as_ref()).or_else(cached)
     }
 
     pub(super) fn default(self, name: &str) -> Option<&'a Value> {

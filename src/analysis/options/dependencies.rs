@@ -1,11 +1,11 @@
 //! What a configuration takes from outside: packages, libraries, tools, downloads and submodules.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::Context;
 use super::modes::{self, Mode};
 use super::words::{distinct, listed};
-use super::{Context, causes};
-use crate::model::{Cause, EntryType, Location, Provenance, Search, SearchKind, Value};
+use crate::model::{Cause, Location, Provenance, Search, SearchKind, Value};
 
 #[derive(Clone, Debug)]
 pub struct Dependency {
@@ -218,8 +218,9 @@ fn add_search(cx: Context, dependency: &mut Dependency, search: &Search, is_whol
         dependency.looked_in.extend(search.looked_in.iter().cloned());
         dependency.rejected.extend(search.rejected.iter().cloned());
     }
-    let steers = |option: &&String| is_hint(cx, option) && **option != search.variable;
-    dependency.hints.extend(search.cause.options.iter().filter(steers).cloned());
+    if found.is_none() || is_whole {
+        dependency.hints.extend(hints(cx, search));
+    }
     let is_module = search.kind == SearchKind::Package && cx.entry(&search.variable).is_none();
     if is_module {
         dependency.hints.extend(search.names.first().map(|name| format!("{name}_ROOT")));
@@ -228,13 +229,23 @@ fn add_search(cx: Context, dependency: &mut Dependency, search: &Search, is_whol
     }
 }
 
-fn is_hint(cx: Context, name: &str) -> bool {
-    let is_path = cx.entry(name).is_some_and(|entry| entry.ty.is_path());
-    let is_result =
-        cx.provenance().is_some_and(|it| it.searches.iter().any(|search| search.variable == name));
-    let named = ["_DIR", "_DIRS", "_ROOT", "_PATH", "_PREFIX", "_HOME"].iter().any(|end| name.ends_with(end));
-    let settable = causes::is_setting(cx, name) || cx.entry(name).is_none();
-    (is_path || named) && settable && !is_result && !name.starts_with(['_']) && !name.starts_with("CMAKE_")
+/// The variables that a search's own arguments name, as far as a user can set them.
+fn hints(cx: Context, search: &Search) -> Vec<String> {
+    let own_line = search
+        .cause
+        .backtrace
+        .innermost()
+        .filter(|at| search.found.is_none() && !cx.project.is_cmakes(&at.file));
+    let defaulted = own_line.map(|at| cx.project.defaulted_arguments(at)).unwrap_or_default();
+    let is_hint = |name: &String| {
+        let is_path = cx.entry(name).is_some_and(|entry| entry.ty.is_path());
+        let named =
+            ["_DIR", "_DIRS", "_ROOT", "_PATH", "_PREFIX", "_HOME"].iter().any(|end| name.ends_with(end));
+        let is_result =
+            || cx.provenance().is_some_and(|it| it.searches.iter().any(|it| it.variable == *name));
+        (is_path || named) && !name.starts_with("CMAKE_") && !is_result()
+    };
+    defaulted.into_iter().chain(search.cause.options.iter().cloned()).filter(is_hint).take(2).collect()
 }
 
 /// Without provenance, the help that the `find_*` commands give their entries tells them apart.
@@ -258,33 +269,21 @@ fn from_cache(cx: Context) -> Vec<Dependency> {
 
 /// The modules that `pkg_check_modules` looked up, which it notes in the cache.
 fn from_pkg_config(cx: Context, known: &[Dependency]) -> Vec<Dependency> {
-    let checked = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Internal);
-    let checked = checked.filter_map(|(name, _)| Some((name, name.strip_prefix("__pkg_config_checked_")?)));
-    let dependency = |(marker, start): (&String, &str)| {
+    let dependency = |start: &str| {
         let value = |end: &str| cx.value(&format!("{start}_{end}")).filter(|value| !value.is_empty());
-        let name =
-            value("MODULE_NAME").map_or_else(|| start.trim_start_matches('_').into(), Value::to_string);
-        let trace = cx.trace(marker);
-        let cause = trace.and_then(|trace| Some(&trace.overrides.last()?.cause));
-        let is_finder = |file: &Path| {
-            let name = file.file_name().unwrap_or_default();
-            name.as_encoded_bytes().starts_with(b"Find") && name != "FindPkgConfig.cmake"
-        };
-        let is_part = start.starts_with("PC_")
-            || cause.is_some_and(|it| it.backtrace.0.iter().any(|at| is_finder(&at.file)));
-        let is_left_over = cx.provenance().is_some() && trace.is_none();
-        if is_part || is_left_over || known.iter().any(|other| other.name.eq_ignore_ascii_case(&name)) {
-            return None;
-        }
-        Some(Dependency {
+        let name = value("MODULE_NAME").map_or_else(|| start.into(), Value::to_string);
+        // Find modules ask pkg-config for hints, under names like these.
+        let is_hint =
+            start.starts_with(['_']) || super::words::words(start).any(|it| matches!(it, "PC" | "PKG"));
+        let is_known =
+            |other: &Dependency| [&*name, start].iter().any(|it| other.name.eq_ignore_ascii_case(it));
+        (!is_hint && !known.iter().any(is_known)).then(|| Dependency {
             found: value("FOUND").is_some_and(Value::is_true),
             version: value("VERSION").map(Value::to_string),
             path: value("PREFIX").map(Value::to_string),
             hints: vec!["CMAKE_PREFIX_PATH".into()],
-            at: cause.and_then(|cause| cx.place(&cause.backtrace)).cloned(),
-            cause: cause.cloned(),
             ..Dependency::new(&name, Supply::Installed)
         })
     };
-    checked.filter_map(dependency).collect()
+    cx.cache().keys().filter_map(|name| dependency(name.strip_prefix("__pkg_config_checked_")?)).collect()
 }

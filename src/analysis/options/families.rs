@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::domain::{Domain, Kind};
 use super::words::{as_name, has_words, words};
 use super::{Context, causes};
-use crate::model::{EntryType, UseKind, Value};
+use crate::model::{EntryType, Trace, UseKind, Value};
 
 /// Booleans whose names start alike, such as `APP_DRIVER_*`.
 pub struct Family<'a> {
@@ -43,7 +43,7 @@ pub fn families<'a>(cx: Context<'a>) -> BTreeMap<&'a str, Family<'a>> {
 
 /// The list option that sets a boolean, with the item that stands for it.
 pub fn list_behind(cx: Context, name: &str) -> Option<(String, Value)> {
-    let last = cx.trace(name)?.overrides.last()?;
+    let last = causes::deciding_override(cx, name)?;
     let item_of = |list: &str| {
         let domain = Domain::of(cx, list);
         let rest = name.strip_prefix(words(list).next()?).unwrap_or(name);
@@ -52,18 +52,23 @@ pub fn list_behind(cx: Context, name: &str) -> Option<(String, Value)> {
         (domain.kind == Kind::List).then(|| (list.to_owned(), item))
     };
     let direct = causes::options(&last.cause).into_iter().filter(|list| *list != name).find_map(item_of);
+    // Code that first turns every switch off does so without looking at the list. Then another
+    // switch of the same pattern gives the list away.
     direct.or_else(|| {
-        // Code that first turns every switch off does so without looking at the list.
-        let names_variable = |trace: &crate::model::Trace| {
-            trace.uses.iter().any(|used| matches!(used.kind, UseKind::NamesVariable | UseKind::StandsFor(_)))
+        let variables = &cx.provenance()?.variables;
+        let is_list = |trace: &Trace| {
+            trace.uses.iter().any(|it| matches!(it.kind, UseKind::Iterated | UseKind::StandsFor(_)))
         };
-        let lists = cx.provenance()?.variables.iter().filter(|(_, trace)| names_variable(trace));
-        lists.filter_map(|(list, trace)| Some((item_of(list)?, trace))).find_map(|((list, item), trace)| {
-            let named = trace.uses.iter().filter(|used| used.kind == UseKind::NamesVariable);
-            let pattern = as_name(name.as_bytes()).replace(&as_name(&item), "*");
-            let (head, tail) = pattern.split_once('*')?;
-            let mut named = named.map(|used| as_name(&used.subject));
-            named.any(|other| other.starts_with(head) && other.ends_with(tail)).then_some((list, item))
+        let lists = variables.iter().filter(|(list, trace)| is_list(trace) && causes::is_setting(cx, list));
+        lists.filter_map(|(list, _)| item_of(list)).find(|(list, item)| {
+            let upper = as_name(name.as_bytes());
+            let (head, tail) = upper.rsplit_once(&as_name(item)).unwrap_or_default();
+            let alike =
+                variables.iter().filter(|(other, _)| other.starts_with(head) && other.ends_with(tail));
+            let mut overrides = alike.flat_map(|(_, trace)| &trace.overrides);
+            let is_empty = cx.effective(list).is_some_and(|value| value.is_empty());
+            overrides.any(|it| causes::options(&it.cause).contains(&&**list))
+                || (is_empty && last.cause.guard.0.is_none())
         })
     })
 }

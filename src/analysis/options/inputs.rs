@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Context;
 use super::groups::{Owner, Owners};
 use super::words::{prefix, words};
-use crate::model::{Trace, UseKind};
+use crate::model::{Entry, EntryType, Trace, UseKind};
 
 pub struct Input<'a> {
     pub name: &'a str,
@@ -41,14 +41,19 @@ pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>>
             + i32::from(among_options(2))
             + i32::from(has_choices)
             + 2 * i32::from(hints.contains(name.as_str()))
-            - 2 * i32::from(trace.ever_set);
-        (score >= 2).then_some(Input { name, likely: score >= 4 || (own && in_project && !trace.ever_set) })
+            - 2 * i32::from(trace.assigned);
+        (score >= 2).then_some(Input { name, likely: score >= 4 || (own && in_project && !trace.assigned) })
     };
     provenance.variables.iter().filter_map(input).collect()
 }
 
 pub fn is_undeclared(trace: &Trace) -> bool {
     trace.declaration.is_none() && trace.dependent.is_none() && !trace.reads.is_empty()
+}
+
+/// A type alone may come from `-DNAME:TYPE=`; help of its own comes from a declaration.
+pub fn was_declared(entry: &Entry) -> bool {
+    entry.ty != EntryType::Uninitialized && !entry.help.is_empty() && !entry.help.starts_with(b"No help")
 }
 
 /// Rules out locals, parsed arguments and the results of searches and checks.

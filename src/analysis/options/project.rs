@@ -1,11 +1,14 @@
 //! What is known of a project apart from any one configuration.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::names::{Documented, Mentions};
 use super::rules_file;
-use crate::model::Rules;
+use super::words::identifiers;
+use crate::model::{Location, Rules};
 
 #[derive(Debug, Default)]
 pub struct Project {
@@ -16,6 +19,7 @@ pub struct Project {
     module_mentions: OnceLock<Mentions>,
     documented: OnceLock<Documented>,
     submodules: OnceLock<Vec<PathBuf>>,
+    defaulted: Mutex<FxHashMap<Location, Vec<String>>>,
 }
 
 impl Project {
@@ -48,6 +52,29 @@ impl Project {
 
     pub(super) fn documented(&self) -> &Documented {
         self.documented.get_or_init(|| self.cmake_root.as_deref().map(Documented::read).unwrap_or_default())
+    }
+
+    /// The variables in a command's arguments that its file gives a default under `NOT DEFINED`.
+    /// They are inputs even where an evaluation only ever sees them set.
+    pub(super) fn defaulted_arguments(&self, at: &Location) -> Vec<String> {
+        let read = || {
+            let bytes = std::fs::read(&at.file).unwrap_or_default();
+            let text = String::from_utf8_lossy(&bytes);
+            let start =
+                text.split_inclusive('\n').take(at.line.saturating_sub(1) as usize).map(str::len).sum();
+            let command = text[start..].split(')').next().unwrap_or_default();
+            let references = command.split("${").skip(1).filter_map(|rest| identifiers(rest).next());
+            references
+                .filter(|name| text.contains(&format!("NOT DEFINED {name})")))
+                .map(str::to_owned)
+                .collect()
+        };
+        self.defaulted
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(at.clone())
+            .or_insert_with(read)
+            .clone()
     }
 
     /// The Git submodules that have not been checked out, relative to the source directory.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::domain::{Domain, Kind};
 use super::families::{families, list_behind};
 use super::groups::{Group, Owner, Owners, split_own};
-use super::inputs::{is_undeclared, undeclared_inputs};
+use super::inputs::{is_undeclared, undeclared_inputs, was_declared};
 use super::words::same_value;
 use super::{Context, causes};
 use crate::model::{EntryType, Location, Value};
@@ -159,7 +159,10 @@ fn standing(cx: Context, name: &str, kind: Kind) -> Standing {
         Some(dependent) if dependent.forced.is_some() => {
             Standing::Hidden { condition: dependent.condition.clone() }
         }
-        _ if is_undeclared(trace) && !cmakes => Standing::Undeclared,
+        // Some declarations run only while the entry does not exist.
+        _ if is_undeclared(trace) && !cmakes && !cx.entry(name).is_some_and(was_declared) => {
+            Standing::Undeclared
+        }
         _ if !causes::is_forced(cx, name) => Standing::Free,
         _ => match (kind == Kind::Bool).then(|| list_behind(cx, name)).flatten() {
             Some((list, _)) => Standing::Derived { list },

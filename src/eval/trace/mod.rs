@@ -1,81 +1,234 @@
 //! Records provenance. The machine calls these hooks as it runs.
+//!
+//! The hooks keep places and flows, which cost nothing to copy. Only what ends up in the
+//! [`Provenance`](crate::model::Provenance) is turned into names and locations.
 
+mod finish;
+mod peek;
+mod uses;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::uses::Comparison;
+use self::uses::Uses;
 use super::commands::Searched;
 use super::flow::Flow;
-use super::machine::{Machine, Site};
-use super::project::TargetIndex;
+use super::machine::{Machine, Place, Site};
+use super::project::{DirectoryId, TargetIndex};
 use super::symbols::Sym;
-use super::syntax::If;
 use super::value::Val;
-use crate::model::{EntryType, Provenance, SearchKind};
+use crate::model::{EntryType, OverrideKind, SearchKind};
+
+/// How many overrides of one variable are kept, apart from the latest.
+const OVERRIDES: usize = 24;
+/// How many guards are kept, so that a runaway loop fills no memory.
+const KEPT: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct Recorder<'a> {
-    _values: Vec<Val<'a>>,
+    records: FxHashMap<Sym, Record<'a>>,
+    guards: Vec<(Place, Flow, GuardId)>,
+    errors: Vec<Origin>,
+    targets: Vec<(TargetIndex, GuardId)>,
+    subdirectories: Vec<(&'a [u8], Origin)>,
+    downloads: Vec<(&'a [u8], Origin)>,
+    searches: Vec<SearchRecord<'a>>,
+    /// The innermost search in progress.
+    searching: Option<usize>,
+    /// For a flow, the recorded variables whose text it holds.
+    sources: FxHashMap<Flow, &'a [Sym]>,
+    /// The addresses of the blocks that were looked into.
+    peeked: FxHashSet<usize>,
+    /// Variables that some code sets, or would if it were reached.
+    assigned: FxHashSet<Sym>,
 }
 
-/// The innermost enclosing condition that depends on options.
-#[derive(Clone, Copy, Default)]
+/// The innermost enclosing condition that depends on options: a position in the guards, plus one.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct GuardId(u32);
 
-pub enum Comparison<'a> {
-    Truth,
-    /// EXISTS and its kin.
-    Path,
-    Matches(Val<'a>, bool),
+/// Where something happened, from what, and under which conditions.
+#[derive(Clone, Copy)]
+struct Origin {
+    site: Site,
+    flow: Flow,
+    guard: GuardId,
+}
+
+#[derive(Default)]
+struct Record<'a> {
+    declaration: Option<(Val<'a>, Origin, DirectoryId)>,
+    dependent: Option<DependentRecord<'a>>,
+    overrides: Vec<(OverrideKind, Val<'a>, Origin)>,
+    reads: Vec<Place>,
+    uses: Uses<'a>,
+}
+
+struct DependentRecord<'a> {
+    help: Val<'a>,
+    default: Val<'a>,
+    condition: Val<'a>,
+    forced: Option<Val<'a>>,
+    origin: Origin,
+}
+
+struct SearchRecord<'a> {
+    kind: SearchKind,
+    parent: Option<usize>,
+    origin: Origin,
+    searched: Searched<'a>,
 }
 
 impl<'a> Machine<'a> {
+    fn origin(&mut self, flow: Flow) -> Origin {
+        Origin { site: self.here(), flow, guard: self.context.guard }
+    }
+
+    fn record(&mut self, name: Sym) -> &mut Record<'a> {
+        self.recorder.records.entry(name).or_default()
+    }
+
+    /// Whether the name is that of a cache entry that a user may set.
+    fn is_option(&self, name: Sym) -> bool {
+        self.entry(name).is_some_and(|entry| entry.is_shown() && entry.value.if_set().is_some())
+    }
+
     /// One of the first reads of a cache entry, or of a variable that nothing has set.
-    pub fn note_read(&mut self, _name: Sym) {}
+    pub fn note_read(&mut self, name: Sym) {
+        let may_be_input = || {
+            let text = self.memory.symbols.name(name);
+            text.first().is_some_and(u8::is_ascii_uppercase)
+                && text.contains(&b'_')
+                && !["CMAKE_", "ARG_"].iter().any(|start| text.starts_with(start.as_bytes()))
+                && !self.is_standard_module(self.current_file())
+        };
+        if self.is_option(name) || may_be_input() {
+            let place = self.place;
+            self.record(name).reads.push(place);
+        }
+    }
 
     /// A normal variable was written that has a cache entry, or was read before it was ever set.
-    pub fn note_shadow(&mut self, _name: Sym, _value: Val<'a>, _scope_depth: usize) {}
+    pub fn note_shadow(&mut self, name: Sym, value: Val<'a>, scope_depth: usize) {
+        if self.current_file().ends_with(b"/CMakeDependentOption.cmake") {
+            let condition = self.innermost_decision();
+            if let Some(dependent) = self.recorder.records.get_mut(&name).and_then(|it| it.dependent.as_mut())
+            {
+                (dependent.forced, dependent.origin.flow) = (Some(value), condition);
+            }
+        } else if self.is_option(name) {
+            // Functions and directories set the usual variables over and over, to no lasting effect.
+            let is_crowded = |record: &Record| record.overrides.len() >= OVERRIDES;
+            if scope_depth == 0 || !self.recorder.records.get(&name).is_some_and(is_crowded) {
+                self.add_override(name, OverrideKind::Shadowed, value);
+            }
+        } else if self.recorder.records.contains_key(&name)
+            && !self.flows.variables(self.innermost_decision()).contains(&name)
+        {
+            // Under `if(NOT DEFINED name)` it would only be the default of an input.
+            self.recorder.assigned.insert(name);
+        }
+    }
+
+    fn innermost_decision(&self) -> Flow {
+        self.guard(self.context.guard).map_or(Flow::NONE, |(_, flow, _)| flow)
+    }
+
+    fn guard(&self, id: GuardId) -> Option<(Place, Flow, GuardId)> {
+        self.recorder.guards.get((id.0 as usize).wrapping_sub(1)).copied()
+    }
+
+    fn add_override(&mut self, name: Sym, kind: OverrideKind, value: Val<'a>) {
+        // A normal variable carries the flow of its conditions too; the guard has those.
+        let origin = self.origin(self.flow);
+        let overrides = &mut self.record(name).overrides;
+        overrides.truncate(OVERRIDES);
+        overrides.push((kind, value, origin));
+    }
 
     /// `option`, `set(CACHE)` or a search, before it changes the entry.
-    pub fn note_declaration(&mut self, _name: Sym, _ty: EntryType, _value: Val<'a>, _overwrites: bool) {}
+    pub fn note_declaration(&mut self, name: Sym, ty: EntryType, value: Val<'a>, overwrites: bool) {
+        let is_shown = !matches!(ty, EntryType::Internal | EntryType::Static);
+        if !is_shown && !self.is_option(name) {
+            return;
+        }
+        if self.record(name).declaration.is_none() {
+            let declaration = (value, self.origin(value.flow), self.directory);
+            self.record(name).declaration = Some(declaration);
+            self.note_earlier_shadow(name);
+        }
+        let is_same = self.entry(name).is_some_and(|entry| entry.value.text == value.text);
+        let writes_it_back = is_same && self.flows.data_variables(value.flow).contains(&name);
+        if overwrites && !writes_it_back && !self.current_file().ends_with(b"/CMakeDependentOption.cmake") {
+            self.add_override(name, OverrideKind::Forced, value);
+        }
+    }
 
-    pub fn note_removal(&mut self, _name: Sym) {}
+    /// A variable that was set before its entry existed went unnoticed, and so did its conditions.
+    fn note_earlier_shadow(&mut self, name: Sym) {
+        let Some((value, place)) = self.normal(name).zip(self.last_set(name)) else { return };
+        if self.record(name).overrides.is_empty() {
+            let running = std::mem::replace(&mut self.place, place);
+            let origin = Origin { site: self.here(), flow: value.flow, guard: GuardId::default() };
+            self.place = running;
+            self.record(name).overrides.push((OverrideKind::Shadowed, value, origin));
+        }
+    }
 
-    pub fn note_dependent_option(&mut self, _args: &[Val<'a>]) {}
+    pub fn note_removal(&mut self, name: Sym) {
+        if self.is_option(name) {
+            self.add_override(name, OverrideKind::Forced, Val::UNSET);
+        }
+    }
 
-    /// A variable was read or written by a name that was computed.
-    #[inline]
-    pub fn note_computed_name(&mut self, _name: &[u8], _flow: Flow) {}
+    pub fn note_dependent_option(&mut self, args: &[Val<'a>]) {
+        let &[name, help, default, condition, ..] = args else { return };
+        let (name, origin) = (self.symbol(name), self.origin(condition.flow));
+        self.record(name).dependent =
+            Some(DependentRecord { help, default, condition, forced: None, origin });
+    }
 
     /// The guard for code that runs because of `decision`.
-    pub fn note_condition(&mut self, _decision: Flow) -> GuardId {
-        self.context.guard
+    pub fn note_condition(&mut self, decision: Flow) -> GuardId {
+        if self.recorder.guards.len() >= KEPT {
+            return self.context.guard;
+        }
+        self.recorder.guards.push((self.place, decision, self.context.guard));
+        GuardId(self.recorder.guards.len() as u32)
     }
 
-    /// An `if` whose conditions depend on something, before the branch that is taken runs.
-    pub fn note_branches(&mut self, _chain: &'a If, _taken: Option<usize>, _decision: Flow) {}
-
-    pub fn note_comparison(&mut self, _subject: Val<'a>, _how: Comparison<'a>) {}
-
-    pub fn note_relation(&mut self, _operator: Sym, _left: Val<'a>, _right: Val<'a>) {}
-
-    pub fn note_membership(&mut self, _item: Val<'a>, _list: Val<'a>) {}
-
-    pub fn note_iteration(&mut self, _items: &[Val<'a>]) {}
-
-    pub fn note_consumption(&mut self, _command: &'static str, _args: &[Val<'a>]) {}
-
-    pub fn note_error(&mut self, _site: Site, _flow: Flow) {}
-
-    pub fn note_target(&mut self, _target: TargetIndex) {}
-
-    pub fn note_subdirectory(&mut self, _source: &'a [u8]) {}
-
-    pub fn note_download(&mut self, _url: &[u8]) {}
-
-    pub fn begin_search(&mut self, _kind: SearchKind) -> usize {
-        0
+    pub fn note_error(&mut self, site: Site, flow: Flow) {
+        self.recorder.errors.push(Origin { site, flow, guard: self.context.guard });
     }
 
-    pub fn end_search(&mut self, _search: usize, _searched: Searched<'a>) {}
+    pub fn note_target(&mut self, target: TargetIndex) {
+        self.recorder.targets.push((target, self.context.guard));
+    }
 
-    pub fn provenance(&mut self) -> Provenance {
-        Provenance::default()
+    pub fn note_subdirectory(&mut self, source: &'a [u8]) {
+        let origin = self.origin(self.flow);
+        self.recorder.subdirectories.push((source, origin));
+    }
+
+    pub fn note_download(&mut self, url: &[u8]) {
+        let download = (self.arena.copy(url), self.origin(self.flow));
+        self.recorder.downloads.push(download);
+    }
+
+    pub fn begin_search(&mut self, kind: SearchKind) -> usize {
+        let (index, origin) = (self.recorder.searches.len(), self.origin(self.flow));
+        let parent = self.recorder.searching.replace(index);
+        self.recorder.searches.push(SearchRecord { kind, parent, origin, searched: Searched::default() });
+        self.spend(size_of::<SearchRecord>());
+        index
+    }
+
+    pub fn end_search(&mut self, search: usize, mut searched: Searched<'a>) {
+        if searched.found.is_some() {
+            searched.looked_in = Vec::new();
+        }
+        self.spend(size_of_val(&*searched.looked_in));
+        let record = &mut self.recorder.searches[search];
+        (record.searched, self.recorder.searching) = (searched, record.parent);
     }
 }

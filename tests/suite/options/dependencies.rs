@@ -19,14 +19,18 @@ fn a_required_package_says_where_it_was_sought_and_what_helps() {
     let prefix = format!("-DCMAKE_PREFIX_PATH={}/prefix", project.source.display());
     let found = dependency(&project, &["-DENG_IR_DEP_MODE=INSTALLED", &prefix], "IR");
     assert_eq!(found["found"], true);
-    assert_eq!([&found["version"], &found["mode_option"], &found["mode"]], ["12.0.0", "ENG_IR_DEP_MODE", "INSTALLED"]);
+    assert_eq!(
+        [&found["version"], &found["mode_option"], &found["mode"]],
+        ["12.0.0", "ENG_IR_DEP_MODE", "INSTALLED"]
+    );
 }
 
 #[test]
 fn each_mode_is_tried_on_this_machine() {
     let bundled = dependency(&Project::new(ENGINE), &["--modes"], "IR");
     assert_eq!([&bundled["supply"], &bundled["mode"]], ["bundled", "BUNDLED"]);
-    let works: Vec<_> = bundled["modes"].as_array().unwrap().iter().map(|it| [&it["value"], &it["works"]]).collect();
+    let works: Vec<_> =
+        bundled["modes"].as_array().unwrap().iter().map(|it| [&it["value"], &it["works"]]).collect();
     assert_eq!(works, [["DISABLED", "ok"], ["BUNDLED", "ok"], ["INSTALLED", "fails"]]);
 }
 
@@ -51,7 +55,10 @@ fn a_rejected_version_and_an_empty_submodule_are_named() {
         "#,
     );
     std::fs::create_dir_all(project.source.join("third_party/zipper")).unwrap();
-    assert!(notes_of(&only_error(&project, &[], "missing-dependency")).contains("third_party/zipper is an empty submodule"));
+    assert!(
+        notes_of(&only_error(&project, &[], "missing-dependency"))
+            .contains("third_party/zipper is an empty submodule")
+    );
     let row = dependency(&project, &[], "zipper");
     assert_eq!([&row["supply"], &row["mode_option"]], ["empty-submodule", "APP_USE_SYSTEM_ZIPPER"]);
     let old = only_error(&project, &["-DAPP_USE_SYSTEM_ZIPPER=ON"], "missing-dependency");
@@ -93,9 +100,15 @@ fn a_library_that_cmake_lets_pass_is_an_error_once_something_uses_it() {
     project.configure(&["-DAPP_LINK=ON"]).ok();
     assert_ne!(project.build().status, 0);
     let linked = only_error(&project, &[], "missing-dependency");
-    assert_eq!([&linked["message"], &linked["option"]], ["elfish was not found, and app uses it", "APP_ELF_LIB_DIR"]);
+    assert_eq!(
+        [&linked["message"], &linked["option"]],
+        ["elfish was not found, and app uses it", "APP_ELF_LIB_DIR"]
+    );
     let notes = all_findings(&project, &["-DAPP_LINK=OFF"], 0);
-    assert_eq!(notes.iter().map(|it| &it["option"]).collect::<Vec<_>>(), ["APP_ELF_LIB_DIR", "APP_WEAVER_BIN_DIR"]);
+    assert_eq!(
+        notes.iter().map(|it| &it["option"]).collect::<Vec<_>>(),
+        ["APP_ELF_LIB_DIR", "APP_WEAVER_BIN_DIR"]
+    );
     let run = only_error(&project, &["-DAPP_LINK=OFF", "-DAPP_GENERATE=ON"], "missing-dependency");
     assert_eq!(run["option"], "APP_WEAVER_BIN_DIR");
 }
@@ -128,6 +141,10 @@ fn a_find_module_is_one_dependency_with_parts() {
     let found = dependency(&project, &[], "Translator");
     assert_eq!((&found["found"], &found["version"]), (&json!(true), &json!("14.0.0.0")));
     let parts = found["parts"].as_array().unwrap().iter();
-    let parts: Vec<_> = parts.map(|part| json!([part["kind"], part["configuration"], part["found"]])).collect();
-    assert_eq!(json!(parts), json!([["library", "Release", true], ["library", "Debug", false], ["headers", null, true]]));
+    let parts: Vec<_> =
+        parts.map(|part| json!([part["kind"], part["configuration"], part["found"]])).collect();
+    assert_eq!(
+        json!(parts),
+        json!([["library", "Release", true], ["library", "Debug", false], ["headers", null, true]])
+    );
 }

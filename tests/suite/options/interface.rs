@@ -10,7 +10,13 @@ fn with_bare_cache(fixture: &str, look: impl FnOnce(Context)) {
     let project = Project::new(fixture);
     project.configure(&[]).ok();
     let known = options::Project::load(&project.source, Some(&project.cmake.root)).unwrap();
-    look(Context { project: &known, request: &project.request(&[]), answer: None, baseline: None, asks: &[] });
+    look(Context {
+        project: &known,
+        request: &project.request(&[]),
+        answer: None,
+        baseline: None,
+        asks: &[],
+    });
 }
 
 #[test]
@@ -27,8 +33,14 @@ fn a_bare_cache_gives_rows_and_instant_validation() {
         };
         assert_eq!(judged("ENG_PLUGINS", "no"), None);
         assert_eq!(judged("ENG_PLUGINS", "flase"), Some((Code::InvalidValue, Severity::Error, "OFF".into())));
-        assert_eq!(judged("ENG_PLUGIN", "ON"), Some((Code::UnknownOption, Severity::Warning, "ENG_PLUGINS".into())));
-        assert_eq!(judged("CMAKE_BUILD_TYPE", "Relase"), Some((Code::InvalidChoice, Severity::Warning, "Release".into())));
+        assert_eq!(
+            judged("ENG_PLUGIN", "ON"),
+            Some((Code::UnknownOption, Severity::Warning, "ENG_PLUGINS".into()))
+        );
+        assert_eq!(
+            judged("CMAKE_BUILD_TYPE", "Relase"),
+            Some((Code::InvalidChoice, Severity::Warning, "Release".into()))
+        );
         assert!(options::checklist(cx, "ENG_DRIVERS").unwrap().is_opaque());
     });
 }
@@ -40,6 +52,9 @@ fn a_family_of_booleans_is_a_checklist_that_follows_its_switch() {
         let items: Vec<_> = family.items.iter().map(|item| (item.label.to_string(), item.checked)).collect();
         assert_eq!(items, [("CPU".into(), true), ("GPU".into(), true), ("NULL".into(), false)]);
         assert_eq!(family.set(&"null".into(), true), [Edit::set("RT_DRIVER_NULL", "ON")]);
-        assert_eq!(family.set_all(false)[..2], [Edit::set("RT_DRIVER_DEFAULTS", "OFF"), Edit::reset("RT_DRIVER_CPU")]);
+        assert_eq!(
+            family.set_all(false)[..2],
+            [Edit::set("RT_DRIVER_DEFAULTS", "OFF"), Edit::reset("RT_DRIVER_CPU")]
+        );
     });
 }

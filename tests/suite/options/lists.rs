@@ -9,10 +9,16 @@ fn a_list_offers_what_the_code_knows_whatever_its_value() {
     let project = Project::new(ENGINE);
     for edits in [&[][..], &["-DENG_DRIVERS=Null"]] {
         let row = option(&project, edits, "ENG_DRIVERS");
-        assert_eq!((&row["kind"], &row["choices"]), (&json!("list"), &json!(["Cpu", "Metal", "Null", "Vulkan"])));
+        assert_eq!(
+            (&row["kind"], &row["choices"]),
+            (&json!("list"), &json!(["Cpu", "Metal", "Null", "Vulkan"]))
+        );
     }
     assert_eq!(option(&project, &[], "ENG_DRIVERS")["all"], json!(["Cpu", "Null", "Vulkan"]));
-    project.cmtune(&["explain", "ENG_DRIVERS", "-DENG_DRIVERS=Null"]).ok().says("stands for Cpu, Null, Vulkan");
+    project
+        .cmtune(&["explain", "ENG_DRIVERS", "-DENG_DRIVERS=Null"])
+        .ok()
+        .says("stands for Cpu, Null, Vulkan");
 }
 
 #[test]
@@ -29,8 +35,14 @@ fn one_item_can_be_taken_out_of_all() {
 fn an_item_that_nothing_uses_is_an_error() {
     let project = Project::new(ENGINE);
     let typo = only_error(&project, &["-DENG_DRIVERS=Vulkn;Cpu"], "invalid-choice");
-    assert_eq!((&typo["suggestion"], &typo["fix"]), (&json!("Vulkan"), &json!({"ENG_DRIVERS": "Vulkan;Cpu"})));
-    assert_eq!(only_error(&project, &["-DENG_DRIVERS=Vulkan,Cpu"], "invalid-choice")["suggestion"], "Vulkan;Cpu");
+    assert_eq!(
+        (&typo["suggestion"], &typo["fix"]),
+        (&json!("Vulkan"), &json!({"ENG_DRIVERS": "Vulkan;Cpu"}))
+    );
+    assert_eq!(
+        only_error(&project, &["-DENG_DRIVERS=Vulkan,Cpu"], "invalid-choice")["suggestion"],
+        "Vulkan;Cpu"
+    );
     assert_clean(&project, &["-DENG_DRIVERS=vulkan;null"]);
     assert_clean(&project, &["-DENG_DRIVERS="]);
 }
@@ -48,8 +60,13 @@ fn a_derived_switch_points_to_its_list() {
 fn a_mode_has_the_choices_of_its_whole_if_chain() {
     let project = Project::new(ENGINE);
     let row = option(&project, &[], "ENG_IR_DEP_MODE");
-    assert_eq!((&row["kind"], &row["choices"]), (&json!("choice"), &json!(["DISABLED", "BUNDLED", "INSTALLED"])));
-    for edits in [&["-DENG_IR_DEP_MODE=installed"][..], &["-DENG_IR_DEP_MODE=installed", "-DENG_ENABLE_EMIT=ON"]] {
+    assert_eq!(
+        (&row["kind"], &row["choices"]),
+        (&json!("choice"), &json!(["DISABLED", "BUNDLED", "INSTALLED"]))
+    );
+    for edits in
+        [&["-DENG_IR_DEP_MODE=installed"][..], &["-DENG_IR_DEP_MODE=installed", "-DENG_ENABLE_EMIT=ON"]]
+    {
         assert_eq!(only_error(&project, edits, "invalid-choice")["suggestion"], "INSTALLED");
     }
 }
@@ -78,7 +95,10 @@ fn values_that_are_used_or_only_undocumented_are_no_errors() {
     );
     assert_clean(&project, &["-DAPP_LINKER=bold", "-DAPP_LOG=trace", "-DAPP_KIND=plain"]);
     let found = problems(&project, &["-DAPP_STYLE=rund"], 0);
-    assert_eq!([&found[0]["severity"], &found[0]["code"], &found[0]["suggestion"]], ["warning", "invalid-choice", "round"]);
+    assert_eq!(
+        [&found[0]["severity"], &found[0]["code"], &found[0]["suggestion"]],
+        ["warning", "invalid-choice", "round"]
+    );
 }
 
 #[test]
@@ -105,7 +125,10 @@ fn an_empty_list_has_the_choices_that_its_loop_would_check() {
     );
     assert_eq!(option(&project, &[], "SUITE_RUNTIMES")["choices"], json!(["cxx", "unwind", "offload"]));
     let typo = problems(&project, &["-DSUITE_RUNTIMES=unwnd"], 1);
-    assert_eq!([&typo[0]["code"], &typo[0]["suggestion"], &typo[1]["code"]], ["invalid-choice", "unwind", "configure-error"]);
+    assert_eq!(
+        [&typo[0]["code"], &typo[0]["suggestion"], &typo[1]["code"]],
+        ["invalid-choice", "unwind", "configure-error"]
+    );
     let needs = only_error(&project, &["-DSUITE_RUNTIMES=offload"], "configure-error");
     assert_eq!(needs["fix"], json!({"SUITE_RUNTIMES": "offload;cxx"}));
 }

@@ -44,7 +44,10 @@ fn a_misspelt_name_is_an_error_with_the_right_one() {
     let finding = only_error(&project, &["-DTOOL_OPTION__USE_SPRIV_HEADERS=ON"], "unknown-option");
     let fix = json!({"TOOL_OPTION__USE_SPRIV_HEADERS": null, "TOOL_OPTION__USE_SPIRV_HEADERS": "ON"});
     assert_eq!((&finding["suggestion"], &finding["fix"]), (&json!("TOOL_OPTION__USE_SPIRV_HEADERS"), &fix));
-    assert_eq!(only_error(&project, &["-DCMAKE_BUILD_TYP:STRING=Debug"], "unknown-option")["suggestion"], "CMAKE_BUILD_TYPE");
+    assert_eq!(
+        only_error(&project, &["-DCMAKE_BUILD_TYP:STRING=Debug"], "unknown-option")["suggestion"],
+        "CMAKE_BUILD_TYPE"
+    );
 
     project.configure(&["-DTOOL_OPTION__USE_SPRIV_HEADERS=ON"]).ok();
     let left = problems(&project, &[], 0);
@@ -55,7 +58,8 @@ fn a_misspelt_name_is_an_error_with_the_right_one() {
 fn names_that_cmake_or_unreached_code_knows_are_no_errors() {
     for cmake in cmakes() {
         let project = Project::with(cmake, TOOL);
-        let known = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache", "-DBUILD_SHARED_LIBS=ON", "-DCMAKE_CUDA_FLAGS_DEBUG=-g"];
+        let known =
+            ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache", "-DBUILD_SHARED_LIBS=ON", "-DCMAKE_CUDA_FLAGS_DEBUG=-g"];
         assert_eq!(all_findings(&project, &known, 0).len(), 0);
         let found = all_findings(&project, &["-DTOOL_DOCS_PDF=ON"], 0);
         assert_eq!([&found[0]["severity"], &found[0]["code"]], ["note", "unknown-option"]);
@@ -97,7 +101,10 @@ fn the_projects_own_options_come_first() {
 
     project.configure(&["-DIR_ASSERTS=ON"]).ok();
     let changed = project.cmtune(&["list", "--changed", "--json"]).ok().json();
-    assert_eq!(changed["options"].as_array().unwrap().iter().map(|row| &row["name"]).collect::<Vec<_>>(), ["IR_ASSERTS"]);
+    assert_eq!(
+        changed["options"].as_array().unwrap().iter().map(|row| &row["name"]).collect::<Vec<_>>(),
+        ["IR_ASSERTS"]
+    );
     let run = project.cmtune(&["list", "samples"]).ok().says("ENG_BUILD_SAMPLES");
     assert!(!run.stdout.contains("ENG_DRIVERS"));
 }

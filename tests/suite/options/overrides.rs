@@ -12,7 +12,10 @@ fn a_forced_option_names_its_cause_and_a_fix_that_cmake_bears_out() {
         let finding = only_error(&project, &["-DENG_BUILD_COMPILER=OFF"], "overridden");
         assert!(line_of(&finding).starts_with("set(ENG_BUILD_COMPILER ON"));
         assert_eq!(finding["causes"], json!(["ENG_BUILD_SAMPLES"]));
-        assert_eq!((&finding["fix"], &finding["reversal"]), (&json!({"ENG_BUILD_SAMPLES": "OFF"}), &json!(false)));
+        assert_eq!(
+            (&finding["fix"], &finding["reversal"]),
+            (&json!({"ENG_BUILD_SAMPLES": "OFF"}), &json!(false))
+        );
 
         project.configure(&["-DENG_BUILD_COMPILER=OFF"]).ok();
         assert_eq!(project.cached("ENG_BUILD_COMPILER").unwrap(), "ON");
@@ -49,12 +52,18 @@ fn an_override_by_a_later_choice_is_a_warning_unless_strict() {
 #[test]
 fn a_failure_is_fixed_by_the_reversal_that_keeps_the_latest_edit() {
     let project = Project::new(ENGINE);
-    let edits = ["-DENG_BUILD_COMPILER=OFF", "-DENG_BUILD_SAMPLES=OFF", "-DENG_ENABLE_IR=OFF", "-DENG_ENABLE_EMIT=ON"];
+    let edits = [
+        "-DENG_BUILD_COMPILER=OFF",
+        "-DENG_BUILD_SAMPLES=OFF",
+        "-DENG_ENABLE_IR=OFF",
+        "-DENG_ENABLE_EMIT=ON",
+    ];
     let finding = only_error(&project, &edits, "configure-error");
     assert_eq!(finding["message"], "The emitter needs the IR library.");
     assert_eq!((&finding["fix"], &finding["reversal"]), (&json!({"ENG_ENABLE_IR": "ON"}), &json!(true)));
 
-    let finding = only_error(&project, &["-DENG_IR_DEP_MODE=DISABLED", "-DENG_ENABLE_EMIT=ON"], "configure-error");
+    let finding =
+        only_error(&project, &["-DENG_IR_DEP_MODE=DISABLED", "-DENG_ENABLE_EMIT=ON"], "configure-error");
     assert_eq!(finding["fix"], json!({"ENG_IR_DEP_MODE": "BUNDLED"}));
     project.configure(&edits).exits(1);
 }
@@ -106,7 +115,10 @@ fn a_normal_variable_overrides_but_reworking_a_value_does_not() {
         "#,
     );
     let finding = only_error(&project, &["-DAPP_FAST=ON"], "overridden");
-    assert_eq!((line_of(&finding), &finding["fix"]), ("set(APP_FAST OFF)".into(), &json!({"APP_SAFE": "OFF"})));
+    assert_eq!(
+        (line_of(&finding), &finding["fix"]),
+        ("set(APP_FAST OFF)".into(), &json!({"APP_SAFE": "OFF"}))
+    );
     let row = option(&project, &[], "APP_FAST");
     assert_eq!([&row["value"], &row["effective"], &row["standing"]], ["ON", "OFF", "forced"]);
     assert_clean(&project, &["-DAPP_SHARED=yes", "-DAPP_FLAGS=-y", "-DAPP_ARCH=host", "-DAPP_DATA=data/"]);
@@ -130,7 +142,10 @@ fn explain_shows_values_causes_and_effects() {
         .says("because ENG_BUILD_SAMPLES is ON")
         .says("option(ENG_BUILD_COMPILER \"The compiler\" ON)")
         .says("leads to 1 target: compiler");
-    project.cmtune(&["explain", "ENG_ENABLE_EMIT", "-DENG_IR_DEP_MODE=DISABLED"]).ok().says("needs another mode");
+    project
+        .cmtune(&["explain", "ENG_ENABLE_EMIT", "-DENG_IR_DEP_MODE=DISABLED"])
+        .ok()
+        .says("needs another mode");
     project.cmtune(&["explain", "compiler"]).ok().says("ENG_BUILD_COMPILER");
     project.cmtune(&["explain", "ENG_BUILD_COMPILR"]).exits(2).says("ENG_BUILD_COMPILER");
 }

@@ -28,7 +28,10 @@ fn rules_add_choices_requires_and_conflicts_however_the_file_was_saved() {
         let requires = only_error(&project, &["-DENG_BUILD_LABS=ON"], "broken-rule");
         assert_eq!(line_of(&requires), "[[requires]]");
         assert_eq!(requires["fix"], json!({"ENG_DRIVERS": "Cpu;Null;Vulkan;Metal", "ENG_ENABLE_EMIT": "ON"}));
-        assert_eq!(only_error(&project, &["-DIR_ASSERTS=ON"], "broken-rule")["fix"], json!({"ENG_PLUGINS": "OFF"}));
+        assert_eq!(
+            only_error(&project, &["-DIR_ASSERTS=ON"], "broken-rule")["fix"],
+            json!({"ENG_PLUGINS": "OFF"})
+        );
     }
 }
 
@@ -59,11 +62,14 @@ fn a_rule_about_a_misspelt_option_is_pointed_out() {
 fn every_preset_is_checked_without_a_build_directory() {
     let project = Project::new(ENGINE);
     project.write(".cmtune/presets/good.toml", "format = 1\n[options]\nENG_BUILD_SAMPLES = false\n");
-    let check = |args: &[&str]| Run::of(project.command(CMTUNE).args(["check", "--all-presets", "-S", "src"]).args(args));
+    let check = |args: &[&str]| {
+        Run::of(project.command(CMTUNE).args(["check", "--all-presets", "-S", "src"]).args(args))
+    };
     check(&[]).ok().says("good");
     project.write(".cmtune/presets/bad.toml", "format = 1\n[options]\nENG_BUILD_COMPILER = false\n");
     let json = check(&["--json"]).exits(1).json();
-    let statuses: Vec<_> = json["presets"].as_array().unwrap().iter().map(|it| [&it["name"], &it["status"]]).collect();
+    let statuses: Vec<_> =
+        json["presets"].as_array().unwrap().iter().map(|it| [&it["name"], &it["status"]]).collect();
     assert_eq!(statuses, [["bad", "fails"], ["good", "ok"]]);
     assert_eq!([&json["findings"][0]["preset"], &json["findings"][0]["code"]], ["bad", "overridden"]);
     assert!(!project.build.exists());

@@ -31,7 +31,8 @@ fn kept_defaults_are_named_and_a_refresh_gives_what_a_new_directory_gets() {
     assert_eq!(problems(&project, &["-DRT_DRIVER_DEFAULTS=OFF", "-DRT_DRIVER_CPU=ON"], 0).len(), 1);
 
     project.cmtune(&["apply", "--refresh", "-DRT_DRIVER_DEFAULTS=OFF"]).ok();
-    let values = ["RT_DRIVER_CPU", "RT_DRIVER_GPU", "RT_LOADER", "RT_DRIVER_NULL"].map(|it| project.cached(it).unwrap());
+    let values = ["RT_DRIVER_CPU", "RT_DRIVER_GPU", "RT_LOADER", "RT_DRIVER_NULL"]
+        .map(|it| project.cached(it).unwrap());
     assert_eq!(values, ["OFF", "OFF", "OFF", "ON"]);
 }
 

@@ -109,13 +109,17 @@ fn is_only_test(trace: &Trace, lenient: &Use) -> bool {
 fn is_consumed(cx: Context, name: &str, trace: &Trace, domain: &Domain, item: &Value) -> bool {
     let carries_it =
         |used: &Use| domain.kind != Kind::List || as_name(&used.subject).contains(&as_name(item));
-    let is_read = |variable: &Value| cx.trace(&variable.to_string()).is_some_and(|it| !it.reads.is_empty());
+    let is_read = |variable: &Value| {
+        let variable = variable.to_string();
+        cx.trace(&variable).is_some_and(|it| !it.reads.is_empty())
+            || cx.project.mentions().find(&variable).is_some()
+    };
     trace.uses.iter().any(|used| match used.kind {
         UseKind::Consumed(_) => carries_it(used),
         UseKind::NamesVariable => carries_it(used) && is_read(&used.subject),
         // A test of something computed from it is beyond judging.
-        UseKind::Equals(_) | UseKind::Matches { .. } | UseKind::Among(_) => {
-            domain.kind != Kind::List && !is_own_text(cx, name, &used.subject)
+        UseKind::Truth | UseKind::Equals(_) | UseKind::Matches { .. } | UseKind::Among(_) => {
+            carries_it(used) && !is_own_text(cx, name, &used.subject)
         }
         _ => false,
     })

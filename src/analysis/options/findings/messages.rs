@@ -1,6 +1,6 @@
 //! The errors and warnings that the configure itself reports.
 
-use super::super::words::{distinct, identifiers};
+use super::super::words::{distinct, identifiers, spelled};
 use super::super::{Context, causes};
 use crate::model::text::nearest;
 use crate::model::{Cause, Code, Edit, Finding, Level, Message, Severity, Source, Value, Verdict};
@@ -39,6 +39,7 @@ fn report(cx: Context, message: &Message) -> Finding {
     finding.notes = lines;
     let named = identifiers(&message.text).filter(|word| word.contains('_') && causes::is_setting(cx, word));
     finding.causes = distinct(traced.into_iter().chain(named.map(str::to_owned)));
+    blame_lost_target(cx, &mut finding);
     let mut asked = cx.asks.iter().rev().map(|ask| &ask.name);
     finding.option = asked.find(|name| finding.causes.contains(name)).or(finding.causes.first()).cloned();
     suggest_target(cx, &mut finding);
@@ -50,6 +51,31 @@ fn cause_of<'a>(cx: Context<'a>, message: &Message) -> Option<&'a Cause> {
     let mut causes = cx.provenance()?.errors.iter();
     let same_line = |cause: &&Cause| cause.backtrace.innermost() == message.backtrace.innermost();
     causes.clone().find(|cause| cause.backtrace == message.backtrace).or_else(|| causes.find(same_line))
+}
+
+/// An error about a target that the baseline has comes from the options that made it there.
+fn blame_lost_target(cx: Context, finding: &mut Finding) {
+    let Some((baseline, now)) = cx.baseline.zip(cx.provenance()) else { return };
+    let Some((graph, before)) = baseline.outcome.graph.as_ref().zip(baseline.provenance.as_ref()) else {
+        return;
+    };
+    let words = finding.message.split(|c: char| c.is_whitespace() || "\"'`,".contains(c));
+    let named =
+        words.filter_map(|word| graph.find(word.trim_end_matches(['.', ':']))).map(|id| &graph[id].name);
+    for target in distinct(named.filter(|target| !now.targets.contains_key(*target))) {
+        for condition in before.targets.get(target).into_iter().flat_map(|guard| guard.conditions()) {
+            for option in
+                condition.options.iter().filter(|it| baseline.outcome.effective(it) != cx.effective(it))
+            {
+                if !finding.causes.contains(option) {
+                    let value = cx.effective(option).map_or("not set".into(), spelled);
+                    let text = format!("{target} is no longer made, because {option} is {value}");
+                    finding.notes.insert(0, (text, Some(condition.at.clone())));
+                    finding.causes.insert(0, option.clone());
+                }
+            }
+        }
+    }
 }
 
 /// Where an item that the user asked for is named in an error about targets, it may be a typo for one.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::super::dependencies::{Dependency, Supply, dependencies};
 use super::super::words::{distinct, listed};
 use super::super::{Context, causes};
-use crate::model::{Code, Finding, Graph, Severity, TargetKind, UseKind};
+use crate::model::{Code, Finding, Graph, Severity, TargetKind};
 
 /// Takes over those of the `reported` errors that a missing dependency explains.
 pub fn check(cx: Context, reported: &mut Vec<Finding>) -> Vec<Finding> {
@@ -32,12 +32,10 @@ pub fn check(cx: Context, reported: &mut Vec<Finding>) -> Vec<Finding> {
         };
         found.push(report(cx, dependency, Finding::new(severity, Code::MissingDependency, message), failure));
     }
-    if cx.provenance().is_none() {
-        reported
-            .iter_mut()
-            .filter(|error| is_failed_search(error))
-            .for_each(|it| it.code = Code::MissingDependency);
-    }
+    reported
+        .iter_mut()
+        .filter(|error| is_failed_search(error))
+        .for_each(|it| it.code = Code::MissingDependency);
     found
 }
 
@@ -66,8 +64,13 @@ fn report(cx: Context, dependency: &Dependency, mut finding: Finding, failure: O
 
 fn is_failed_search(error: &Finding) -> bool {
     let text = error.message.split_whitespace().collect::<Vec<_>>().join(" ");
-    let signs =
-        ["Could NOT find", "Could not find a package configuration", "Could not find a configuration file"];
+    let signs = [
+        "Could NOT find",
+        "Could not find a package configuration",
+        "Could not find a configuration file",
+        "A required package was not found",
+        "required packages were not found",
+    ];
     error.fails && signs.iter().any(|sign| text.contains(sign))
 }
 
@@ -85,12 +88,9 @@ fn name_empty_submodule(cx: Context, error: &mut Finding) {
 /// What in the build uses the result of a failed search.
 fn user(cx: Context, users: &FxHashMap<&str, &str>, variable: &str) -> Option<String> {
     let in_command = || {
-        let uses = &cx.trace(variable)?.uses;
-        let used = uses.iter().find(|used| {
-            matches!(&used.kind, UseKind::Consumed(command) if command == "add_custom_command")
-                && used.subject == &*format!("{variable}-NOTFOUND")
-        })?;
-        Some(format!("the build step at {}", used.at.relative_to(&cx.request.source_dir)))
+        let mut searches = cx.provenance()?.searches.iter().filter(|search| search.variable == variable);
+        let at = cx.place(searches.find_map(|search| search.run_at.as_ref())?)?;
+        Some(format!("the build step at {}", at.relative_to(&cx.request.source_dir)))
     };
     users.get(variable).map(|user| user.to_string()).or_else(in_command)
 }

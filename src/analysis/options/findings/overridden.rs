@@ -106,6 +106,7 @@ fn is_honoured(
             || self_guarded
                 && uses.any(|used| match &used.kind {
                     UseKind::Equals(word) => word.eq_ignore_ascii_case(item) && *word == used.subject,
+                    UseKind::Contains(word) => word == item,
                     UseKind::Matches { matched, .. } => *matched && used.subject.eq_ignore_ascii_case(item),
                     _ => false,
                 })

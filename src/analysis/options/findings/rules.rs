@@ -6,7 +6,22 @@ use super::super::{Context, checklist};
 use crate::model::{Code, Constraint, Edit, Finding, Requirement, Severity, Value, Wanted};
 
 pub fn check(cx: Context) -> impl Iterator<Item = Finding> {
-    cx.project.rules.constraints.iter().filter_map(move |constraint| broken(cx, constraint))
+    let broken = cx.project.rules.constraints.iter().filter_map(move |constraint| broken(cx, constraint));
+    broken.chain(misspelt(cx))
+}
+
+/// A rule about a name that does not exist would never apply.
+fn misspelt(cx: Context) -> impl Iterator<Item = Finding> {
+    let rules = &cx.project.rules;
+    let constrained = rules.constraints.iter().flat_map(|constraint| {
+        let requirements = constraint.when.iter().chain(constraint.then.iter().flatten());
+        requirements.map(|requirement| (&requirement.option, &constraint.at))
+    });
+    let named = rules.choices.iter().map(|(name, allowed)| (name, &allowed.at)).chain(constrained);
+    named.filter_map(move |(name, at)| {
+        let finding = super::unknown::check(cx, name, Severity::Warning)?;
+        (finding.severity == Severity::Warning).then(|| Finding { leads: Vec::new(), ..finding.at(Some(at)) })
+    })
 }
 
 fn broken(cx: Context, constraint: &Constraint) -> Option<Finding> {

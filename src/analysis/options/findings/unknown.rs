@@ -62,15 +62,13 @@ fn is_reached(cx: Context, name: &str) -> bool {
     let traced = cx.trace(name).is_some_and(|trace| {
         trace.declaration.is_some() || trace.dependent.is_some() || !trace.reads.is_empty()
     });
-    // A type alone may come from `-DNAME:TYPE=`; help of its own comes from a declaration.
-    let declared = cx.entry(name).is_some_and(|entry| {
-        entry.ty != EntryType::Uninitialized && !entry.help.is_empty() && !entry.help.starts_with(b"No help")
-    });
+    let declared = cx.entry(name).is_some_and(super::super::inputs::was_declared);
     let searches = || cx.provenance().into_iter().flat_map(|provenance| &provenance.searches);
     let hints_at =
         |package: &str| searches().any(|it| it.names.iter().any(|it| it.eq_ignore_ascii_case(package)));
-    let has_rule = cx.project.rules.choices.contains_key(name);
-    traced || (declared && cx.provenance().is_none()) || has_rule || package_of(name).is_some_and(hints_at)
+
+    let is_internal = cx.entry(name).is_some_and(|entry| !entry.is_shown());
+    traced || is_internal || (declared && cx.provenance().is_none()) || package_of(name).is_some_and(hints_at)
 }
 
 fn package_of(name: &str) -> Option<&str> {

@@ -1,0 +1,163 @@
+//! Looks into code that does not run, for the choices that it would test an option for.
+
+use super::uses::How;
+use crate::eval::flow::Flow;
+use crate::eval::machine::{Machine, Place};
+use crate::eval::symbols::{Sym, sym};
+use crate::eval::syntax::{Argument, Block, Branch, Call, Delimiter, Form, If, Kind, Piece, Statement};
+use crate::model::EntryType;
+
+impl<'a> Machine<'a> {
+    /// An `if` whose conditions depend on something, before the branch that is taken runs.
+    pub fn note_branches(&mut self, chain: &'a If, _taken: Option<usize>, _decision: Flow) {
+        if !self.recorder.peeked.insert(std::ptr::from_ref(chain).addr())
+            || self.is_standard_module(self.current_file())
+        {
+            return;
+        }
+        for branch in &chain.branches {
+            let words = branch.condition.as_ref().map_or(&[][..], |condition| &condition.args);
+            for (name, how) in self.tests_in(words) {
+                if self.takes_words(name) {
+                    let subject = self.peek(name).unwrap_or_default().text;
+                    self.add_use(name, subject, how, Place { line: branch.line, ..self.place });
+                    self.note_wildcard(name, how, branch);
+                }
+            }
+            self.note_assignments(&branch.body, words);
+        }
+    }
+
+    /// A loop over a list option often starts by checking the item, which it never does while
+    /// the list is empty.
+    #[inline]
+    pub fn note_loop(&mut self, block: &'a Block) {
+        let ([item, list] | [item, _, _, list]) = &*block.args else { return };
+        let Some(name) = named(list).filter(|name| self.entry(*name).is_some() && self.takes_words(*name))
+        else {
+            return;
+        };
+        self.add_use(name, b"", How::Iterated, self.place);
+        let chains = block.body.iter().filter_map(|statement| match &statement.kind {
+            Kind::If(chain) => Some(&chain.branches),
+            _ => None,
+        });
+        for branch in chains.flatten() {
+            let words = branch.condition.as_ref().map_or(&[][..], |condition| &condition.args);
+            for (_, how) in
+                self.tests_in(words).into_iter().filter(|(tested, _)| Some(*tested) == named(item))
+            {
+                self.add_use(name, b"", how, Place { line: branch.line, ..self.place });
+            }
+        }
+    }
+
+    /// Whether it is a recorded option or input of the project whose value is free text.
+    fn takes_words(&self, name: Sym) -> bool {
+        let is_text = |ty| matches!(ty, EntryType::String | EntryType::Uninitialized);
+        self.recorder.records.contains_key(&name)
+            && self.entry(name).map_or(self.last_set(name).is_none(), |entry| is_text(entry.ty))
+            && !self.memory.symbols.name(name).starts_with(b"CMAKE_")
+    }
+
+    /// The tests of a variable against fixed text among the words of a condition.
+    fn tests_in(&self, words: &'a [Argument]) -> Vec<(Sym, How<'a>)> {
+        let test = |words: &'a [Argument]| {
+            let (left, right) = (&words[0], &words[2]);
+            let how = match words[1].literal()?.symbol()? {
+                sym::STREQUAL => How::Equals(self.fixed_operand(right)?),
+                sym::IN_LIST => How::Among(self.fixed_value(right.literal()?.symbol()?)?),
+                _ => return None,
+            };
+            Some((named(left)?, how))
+        };
+        words.windows(3).filter_map(test).collect()
+    }
+
+    /// `if(name STREQUAL word)` around `set(name ${list})`.
+    fn note_wildcard(&mut self, name: Sym, how: How<'a>, branch: &'a Branch) {
+        let How::Equals(word) = how else { return };
+        let replacement = branch.body.iter().find_map(|statement| {
+            let Kind::Call(call) = &statement.kind else { return None };
+            let values = call.args.get(1..).filter(|_| self.assigned_by(call) == Some(name))?;
+            let values = values.iter().take_while(|value| !matches!(&*value.raw, b"CACHE" | b"PARENT_SCOPE"));
+            values.map(|value| self.fixed_text(value)).collect::<Option<Vec<_>>>()
+        });
+        if let Some(list) =
+            replacement.map(|items| self.arena.join(&items, b";")).filter(|list| list.contains(&b';'))
+        {
+            self.add_use(name, word, How::StandsFor(list), Place { line: branch.line, ..self.place });
+        }
+    }
+
+    /// A variable that a branch sets is the project's own business, unless the branch only gives it a default.
+    fn note_assignments(&mut self, body: &'a [Statement], condition: &[Argument]) {
+        for statement in body {
+            match &statement.kind {
+                Kind::Call(call) => {
+                    let is_tested = |name: &Sym| condition.iter().any(|word| named(word) == Some(*name));
+                    let name = self.assigned_by(call).filter(|name| !is_tested(name));
+                    self.recorder.assigned.extend(name);
+                }
+                Kind::If(chain) => {
+                    for branch in &chain.branches {
+                        let inner = branch.condition.as_ref().map_or(condition, |inner| &inner.args);
+                        self.note_assignments(&branch.body, inner);
+                    }
+                }
+                Kind::Foreach(block) => self.note_assignments(&block.body, condition),
+                _ => {}
+            }
+        }
+    }
+
+    fn assigned_by(&self, call: &Call) -> Option<Sym> {
+        let position = match (self.memory.symbols.name(call.name), &*call.args.first()?.raw) {
+            (b"set", _) => 0,
+            (b"list" | b"string", b"APPEND") => 1,
+            _ => return None,
+        };
+        call.args.get(position)?.literal()?.symbol()
+    }
+
+    /// The value of a normal variable that holds no option's text.
+    fn fixed_value(&self, name: Sym) -> Option<&'a [u8]> {
+        self.normal(name)
+            .filter(|value| !value.flow.has_data() && self.entry(name).is_none())
+            .map(|it| it.text)
+    }
+
+    fn fixed_operand(&self, word: &'a Argument) -> Option<&'a [u8]> {
+        match word.literal().filter(|word| !word.is_quoted()).and_then(|word| word.symbol()) {
+            Some(name) if self.peek(name).is_some() => self.fixed_value(name),
+            // It may well be a variable that is set later.
+            Some(_) if word.raw.contains(&b'_') => None,
+            _ => self.fixed_text(word),
+        }
+    }
+
+    /// What an argument expands to, if that takes nothing but fixed values.
+    fn fixed_text(&self, word: &'a Argument) -> Option<&'a [u8]> {
+        let piece = |piece: &'a Piece| match piece {
+            Piece::Text(text) => Some(&**text),
+            Piece::Variable(name) => self.fixed_value(*name),
+            _ => None,
+        };
+        match &word.form {
+            Form::Literal(_) => Some(&word.raw),
+            Form::Variable(name) => self.fixed_value(*name),
+            Form::Template(pieces) => {
+                Some(self.arena.concat(&pieces.iter().map(piece).collect::<Option<Vec<_>>>()?))
+            }
+            Form::Invalid(_) => None,
+        }
+    }
+}
+
+/// The variable that `name`, `${name}` or `"${name}"` stands for in a condition.
+fn named(word: &Argument) -> Option<Sym> {
+    match word.form {
+        Form::Variable(name) => Some(name),
+        _ => word.literal().filter(|_| word.delimiter == Delimiter::Unquoted)?.symbol(),
+    }
+}

@@ -1,0 +1,195 @@
+//! What is done with the text of options: tests, loops, computed names and commands that consume it.
+
+use bstr::ByteSlice;
+
+use crate::eval::flow::Flow;
+use crate::eval::machine::{Machine, Place};
+use crate::eval::symbols::{Sym, sym};
+use crate::eval::value::Val;
+use crate::model::EntryType;
+
+/// How many distinct tests of one variable are kept.
+const TESTS: usize = 200;
+/// How many of its other uses are kept, apart from the first for each item of its value.
+const OTHERS: u8 = 3;
+
+pub enum Comparison<'a> {
+    Truth,
+    /// EXISTS and its kin.
+    Path,
+    Matches(Val<'a>, bool),
+}
+
+/// [`UseKind`](crate::model::UseKind), borrowed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum How<'a> {
+    Truth,
+    Equals(&'a [u8]),
+    Matches(&'a [u8], bool),
+    Among(&'a [u8]),
+    Contains(&'a [u8]),
+    StandsFor(&'a [u8]),
+    Iterated,
+    NamesVariable,
+    Consumed(&'static str),
+}
+
+#[derive(Default)]
+pub(super) struct Uses<'a> {
+    pub kept: Vec<(How<'a>, &'a [u8], Place)>,
+    consumed: u8,
+    named: u8,
+    /// The items of the value that nothing has consumed yet, in lower case.
+    waiting: Option<Vec<Vec<u8>>>,
+}
+
+impl<'a> Uses<'a> {
+    fn add(&mut self, how: How<'a>, subject: &'a [u8], place: Place, value: &[u8]) {
+        let count = match how {
+            How::Consumed(_) => &mut self.consumed,
+            How::NamesVariable => &mut self.named,
+            _ => {
+                let is_known = |(other, text, _): &(How, &[u8], Place)| *other == how && *text == subject;
+                if self.kept.len() < TESTS && !self.kept.iter().any(is_known) {
+                    self.kept.push((how, subject, place));
+                }
+                return;
+            }
+        };
+        let items = || value.split_str(";").filter(|item| !item.is_empty()).take(TESTS).map(fold).collect();
+        let waiting = self.waiting.get_or_insert_with(items);
+        let before = waiting.len();
+        let mut has_item = false;
+        if before > 0 && subject.len() < 1000 {
+            let folded = fold(subject);
+            has_item = waiting.iter().any(|item| folded.contains_str(item));
+            if how != How::NamesVariable {
+                waiting.retain(|item| !folded.contains_str(item));
+            }
+        }
+        if *count < OTHERS || waiting.len() < before || (has_item && usize::from(*count) < TESTS) {
+            *count = count.saturating_add(1);
+            self.kept.push((how, subject, place));
+        }
+    }
+}
+
+/// Text without what projects change on the way: letter case, and dashes for underscores.
+fn fold(text: &[u8]) -> Vec<u8> {
+    text.iter().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { b'_' }).collect()
+}
+
+impl<'a> Machine<'a> {
+    /// The recorded variables whose text a flow holds.
+    fn sources(&mut self, flow: Flow) -> &'a [Sym] {
+        if !flow.has_data() {
+            return &[];
+        }
+        if let Some(known) = self.recorder.sources.get(&flow) {
+            return known;
+        }
+        let mut names = self.flows.data_variables(flow);
+        // No finding goes by what is done with CMake's own variables, which are in every other command.
+        names.retain(|name| {
+            self.recorder.records.contains_key(name)
+                && !self.memory.symbols.name(*name).starts_with(b"CMAKE_")
+        });
+        let names = self.arena.copy(&names);
+        self.recorder.sources.insert(flow, names);
+        names
+    }
+
+    fn holds_an_option(&mut self, value: Val<'a>) -> bool {
+        self.sources(value.flow).iter().any(|name| self.is_option(*name))
+    }
+
+    fn add_uses(&mut self, subject: Val<'a>, how: How<'a>) {
+        for &name in self.sources(subject.flow) {
+            // A comparison takes the name of a variable that is not set for its text.
+            let is_unset = subject.text == self.memory.symbols.name(name);
+            self.add_use(name, if is_unset { b"" } else { subject.text }, how, self.place);
+        }
+    }
+
+    pub(super) fn add_use(&mut self, name: Sym, subject: &'a [u8], how: How<'a>, place: Place) {
+        let is_list = |ty| matches!(ty, EntryType::String | EntryType::Uninitialized);
+        let value =
+            self.entry(name).filter(|entry| is_list(entry.ty)).map_or(&[][..], |entry| entry.value.text);
+        self.record(name).uses.add(how, subject, place, value);
+    }
+
+    /// A variable was read or written by a name that was computed.
+    #[inline]
+    pub fn note_computed_name(&mut self, name: &[u8], flow: Flow) {
+        if flow.has_data() && !self.sources(flow).is_empty() {
+            let is_declared =
+                |name| self.recorder.records.get(&name).is_some_and(|it| it.declaration.is_some());
+            let exists = self
+                .memory
+                .symbols
+                .find(name)
+                .is_some_and(|it| self.last_set(it).is_some() || is_declared(it));
+            let name = self.arena.text(name).with_flow(flow);
+            self.add_uses(name, How::NamesVariable);
+            if exists {
+                self.add_uses(name, How::Consumed("set"));
+            }
+        }
+    }
+
+    pub fn note_comparison(&mut self, subject: Val<'a>, how: Comparison<'a>) {
+        let how = match how {
+            Comparison::Truth => How::Truth,
+            Comparison::Path => How::Consumed("if"),
+            Comparison::Matches(pattern, matched) => {
+                self.add_uses(pattern, How::Consumed("if"));
+                How::Matches(pattern.text, matched)
+            }
+        };
+        self.add_uses(subject, how);
+    }
+
+    pub fn note_relation(&mut self, operator: Sym, left: Val<'a>, right: Val<'a>) {
+        let is_equality = matches!(operator, sym::STREQUAL | sym::EQUAL);
+        for (subject, other) in [(left, right), (right, left)] {
+            // Another option's value is no choice of this one.
+            let is_choice = is_equality && !self.holds_an_option(other);
+            self.add_uses(subject, if is_choice { How::Equals(other.text) } else { How::Consumed("if") });
+        }
+    }
+
+    pub fn note_membership(&mut self, item: Val<'a>, list: Val<'a>) {
+        if !self.holds_an_option(list) {
+            self.add_uses(item, How::Among(list.text));
+        }
+        let lists = self.sources(list.flow);
+        if lists.is_empty() {
+            return;
+        }
+        let is_other_list = |name: &Sym| {
+            !lists.contains(name) && self.entry(*name).is_some_and(|entry| entry.ty == EntryType::String)
+        };
+        if !self.flows.variables(item.flow).iter().any(is_other_list) {
+            self.add_uses(list, How::Contains(item.text));
+        } else if list.split_str(";").any(|other| other == item.text) {
+            self.add_uses(item.with_flow(list.flow), How::Consumed("if"));
+        }
+    }
+
+    pub fn note_iteration(&mut self, items: &[Val<'a>]) {
+        match items {
+            [] => self.add_uses(Val::EMPTY.with_flow(self.flow), How::Iterated),
+            // One option among other words is an item, not a list.
+            [first, rest @ ..] if rest.iter().all(|item| item.flow == first.flow) => {
+                self.add_uses(*first, How::Iterated)
+            }
+            _ => {}
+        }
+    }
+
+    pub fn note_consumption(&mut self, command: &'static str, args: &[Val<'a>]) {
+        for arg in args.iter().filter(|arg| arg.flow.has_data()) {
+            self.add_uses(*arg, How::Consumed(command));
+        }
+    }
+}
