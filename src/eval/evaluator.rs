@@ -131,8 +131,10 @@ impl Evaluator {
         let run = || {
             Arena::with(&mut bump, |arena| {
                 let mode = if let Job::File(mode, _) = job { mode } else { Mode::Project };
-                let (code, world, cmake) = (&Code::default(), self.host.world(request), &self.host.cmake);
-                let _ = waits;
+                let (code, mut world, cmake) = (&Code::default(), self.host.world(request), &self.host.cmake);
+                if waits {
+                    world.wait_for_probes(cancel);
+                }
                 let mut m = Machine::new(Setup {
                     mode,
                     cmake,

@@ -193,28 +193,42 @@ impl<'h> Files<'h> {
 
     /// The names in a directory, sorted.
     pub fn list(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
-        let Some(id) = self.directory(directory, 0) else { return Vec::new() };
-        let Directory { reading, written, .. } = &mut self.directories[id];
-        let on_disk = reading.iter_mut().flat_map(Reading::names).filter(|name| !written.contains_key(*name));
-        let added = written.iter().filter(|(_, it)| !matches!(it, Written::Removed)).map(|(name, _)| &**name);
-        let mut names: Vec<Box<[u8]>> = on_disk.chain(added).map(Box::from).collect();
+        let mut names: Vec<Box<[u8]>> = self.names(directory).map(Box::from).collect();
         names.sort_unstable();
         names
     }
 
-    /// The same names as the system would list them. Those of the overlay come last.
-    pub fn list_in_disk_order(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
-        let mut names = self.list(directory);
-        if let Some(reading) =
-            self.directory(directory, 0).and_then(|id| self.directories[id].reading.as_ref())
-        {
-            let ranks: FxHashMap<_, _> = reading.listing.order().zip(0..).collect();
+    fn names(&mut self, directory: &[u8]) -> impl Iterator<Item = &[u8]> {
+        let id = self.directory(directory, 0);
+        id.map(|id| &mut self.directories[id]).into_iter().flat_map(
+            |Directory { reading, written, .. }| {
+                let written = &*written;
+                let on_disk =
+                    reading.iter_mut().flat_map(Reading::names).filter(|name| !written.contains_key(*name));
+                on_disk.chain(
+                    written.iter().filter(|(_, it)| !matches!(it, Written::Removed)).map(|(name, _)| &**name),
+                )
+            },
+        )
+    }
+
+    /// The wanted names, as the system would list them. Those of the overlay come last.
+    pub fn names_in_disk_order(&mut self, directory: &[u8], wanted: impl Fn(&[u8]) -> bool) -> Vec<Vec<u8>> {
+        let mut names: Vec<_> = self.names(directory).filter(|name| wanted(name)).map(Vec::from).collect();
+        names.sort_unstable();
+        let reading = self.directory(directory, 0).and_then(|id| self.directories[id].reading.as_ref());
+        if let Some(reading) = reading.filter(|_| names.len() > 1) {
+            let ranks: FxHashMap<_, _> =
+                reading.listing.order().filter(|name| wanted(name)).zip(0..).collect();
             names.sort_by_key(|name| ranks.get(&name[..]).copied().unwrap_or(usize::MAX));
         }
         names
     }
 
-    pub fn has_unknowns(&self) -> bool {
+    pub fn list_in_disk_order(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
+ self.names_in_disk_order(directory, |_| true).into_iter().map(Box::from).collect() }
+
+ pub fn has_unknowns(&self) -> bool {
         !self.unknown.is_empty()
     }
 

@@ -171,7 +171,13 @@ impl<'a> Check<'_, 'a> {
             &path::join(&own, b"build"),
         ];
         let commands = vec![words.map(Value::from).into()];
-        Question { kind: Kind::Check, commands, directory: own.into(), files, gist, ..Question::default() }
+        // All later checks depend on what detection reads from its own.
+        let kind = if self.args.iter().any(|arg| arg.is("__CMAKE_INTERNAL")) {
+            Kind::Detection
+        } else {
+            Kind::Check
+        };
+        Question { kind, commands, directory: own.into(), files, gist, ..Question::default() }
     }
 
     fn source_variables(&self) -> impl Iterator<Item = Val<'a>> {

@@ -116,7 +116,7 @@ impl Probe {
         let text = |value: &Value| OsString::from(value.to_os_str_lossy());
         let mut environment: std::collections::BTreeMap<_, _> =
             self.environment.iter().map(|(name, value)| (text(name), text(value))).collect();
-        if self.question.kind == Kind::Check {
+        if self.question.kind != Kind::Process && !self.question.files.is_empty() {
             // Keeps a compiler's randomly named files out of the facts.
             environment.insert("TMPDIR".into(), text(&workspace(&self.place.build_dir).into()));
         }

@@ -16,7 +16,7 @@ use crate::eval::commands::Keywords;
 use crate::eval::host::Kind;
 use crate::eval::machine::{Machine, Mode, Step, fail, unmodelled};
 use crate::eval::path;
-use crate::eval::project::{Rule, RuleKind};
+use crate::eval::project::RuleKind;
 use crate::eval::value::Val;
 
 pub fn run<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
@@ -136,14 +136,7 @@ fn generate<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     permissions(keywords.all("FILE_PERMISSIONS"))?;
     m.taint(output.flow);
     if m.mode == Mode::Project {
-        let (args, site, policies) = (m.arena.copy(all), m.here(), m.policies());
-        m.project.rules.push(Rule {
-            kind: RuleKind::GenerateFile,
-            directory: m.directory,
-            args,
-            site,
-            policies,
-        });
+        m.add_rule(RuleKind::GenerateFile, all);
     }
     Ok(())
 }
