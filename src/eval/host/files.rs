@@ -226,9 +226,10 @@ impl<'h> Files<'h> {
     }
 
     pub fn list_in_disk_order(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
- self.names_in_disk_order(directory, |_| true).into_iter().map(Box::from).collect() }
+        self.names_in_disk_order(directory, |_| true).into_iter().map(Box::from).collect()
+    }
 
- pub fn has_unknowns(&self) -> bool {
+    pub fn has_unknowns(&self) -> bool {
         !self.unknown.is_empty()
     }
 

@@ -66,7 +66,7 @@ fn a_cross_build_with_a_toolchain_file_and_a_later_language() {
         let project = project_with(cmake, fixture);
         let evaluator = evaluator(&project);
         let toolchain = format!("-DCMAKE_TOOLCHAIN_FILE={}/toolchain.cmake", project.source.display());
-        for args in [&toolchain, "-DWITH_C=ON", "-DRAN=3"] {
+        for args in [&toolchain, "-DWITH_C=ON", "-DRAN:STRING=3"] {
             assert_agrees(&project, &evaluator, &[args]);
         }
     }
@@ -80,13 +80,19 @@ fn failures_of_the_toolchain_and_of_checks() {
         ("project(x NONE)\ntry_compile(R SOURCE_FROM_CONTENT a.c x)", "-DA=1"),
     ] {
         let project = project_with(cmake4(), fixture);
-        assert_same_run(&predict(&evaluator(&project), &project.request(&[arg])), &project.configure(&[arg]).exits(1));
+        assert_same_run(
+            &predict(&evaluator(&project), &project.request(&[arg])),
+            &project.configure(&[arg]).exits(1),
+        );
     }
 }
 
 #[test]
 fn a_toolchain_and_checks_seen_before_need_no_process_in_a_new_directory() {
-    let project = project_with(cmake4(), "project(x C)\ninclude(CheckIncludeFile)\ncheck_include_file(none.h NONE)\nshow(NONE)");
+    let project = project_with(
+        cmake4(),
+        "project(x C)\ninclude(CheckIncludeFile)\ncheck_include_file(none.h NONE)\nshow(NONE)",
+    );
     let first = predict(&evaluator(&project), &project.request(&[]));
     let elsewhere = Request { build_dir: project.root.join("another/place"), ..project.request(&[]) };
     let second = evaluator(&project).glance(&elsewhere, &Cancel::default()).unwrap().answer.outcome;

@@ -4,12 +4,15 @@ use cmtune::model::{Cancel, Request};
 
 use super::*;
 
-const TREE: &str = "//- t/a.c\none\n//- t/b.h\n//- t/.hidden.c\n//- t/sub/c.c\n//- t/sub/deep/d.txt\n//- t/x-1.cpp\n";
+const TREE: &str =
+    "//- t/a.c\none\n//- t/b.h\n//- t/.hidden.c\n//- t/sub/c.c\n//- t/sub/deep/d.txt\n//- t/x-1.cpp\n";
 
 /// Runs each line as a script of its own, in a source directory that holds `TREE` and is `${S}`.
 #[track_caller]
 fn assert_scripts_agree(scripts: &[&str]) {
-    for (cmake, script) in cmakes().into_iter().flat_map(|cmake| scripts.iter().map(move |script| (cmake, script))) {
+    for (cmake, script) in
+        cmakes().into_iter().flat_map(|cmake| scripts.iter().map(move |script| (cmake, script)))
+    {
         let project = project_with(cmake, &format!("set(S ${{CMAKE_CURRENT_LIST_DIR}})\n{script}\n{TREE}"));
         let request = Request { build_dir: project.source.clone(), ..project.request(&[]) };
         let (file, before) = (project.source.join("CMakeLists.txt"), Snapshot::of(&project.source));
@@ -211,7 +214,11 @@ fn projects() {
         //- sub/a.h
     "#;
     assert_agrees_everywhere(fixture, &[]);
-    for mistake in ["project(x VERSION 1.x LANGUAGES NONE)", "project(x VERSION 1 NONE)", "project(x NONE)\nenable_language()"] {
+    for mistake in [
+        "project(x VERSION 1.x LANGUAGES NONE)",
+        "project(x VERSION 1 NONE)",
+        "project(x NONE)\nenable_language()",
+    ] {
         let project = project_with(cmake4(), mistake);
         assert_same_run(&predict(&evaluator(&project), &project.request(&[])), &project.configure(&[]));
     }

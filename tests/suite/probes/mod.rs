@@ -39,7 +39,10 @@ fn project_with(cmake: &'static cmtune::cmake::Cmake, fixture: &str) -> Project 
 
 /// A new one stands for a new run of cmtune: only the project's cache directory is shared.
 fn evaluator(project: &Project) -> Evaluator {
-    Evaluator::new(project.cmake, Settings { cache_dir: Some(project.root.join("home/cache")), run_unconfined: false })
+    Evaluator::new(
+        project.cmake,
+        Settings { cache_dir: Some(project.root.join("home/cache")), run_unconfined: false },
+    )
 }
 
 fn predict(evaluator: &Evaluator, request: &Request) -> Arc<Outcome> {
@@ -56,8 +59,13 @@ fn shown(outcome: &Outcome) -> Vec<&str> {
 fn assert_same_run(predicted: &Outcome, real: &Run) {
     let errors: Vec<_> = predicted.errors().collect();
     assert_eq!(predicted.unknowns, [], "{real}");
-    assert_eq!(predicted.result, if real.status == 0 { Verdict::Ok } else { Verdict::Fails }, "{errors:#?}\n{real}");
-    let (predicted, printed) = (shown(predicted), real.stderr.lines().filter_map(|line| line.strip_prefix("> ")));
+    assert_eq!(
+        predicted.result,
+        if real.status == 0 { Verdict::Ok } else { Verdict::Fails },
+        "{errors:#?}\n{real}"
+    );
+    let (predicted, printed) =
+        (shown(predicted), real.stderr.lines().filter_map(|line| line.strip_prefix("> ")));
     let printed: Vec<_> = printed.collect();
     let differences: Vec<_> = predicted.iter().zip(&printed).filter(|(a, b)| a != b).collect();
     assert!(differences.is_empty() && predicted.len() == printed.len(), "{differences:#?}\n{real}");
@@ -72,11 +80,17 @@ fn assert_agrees(project: &Project, evaluator: &Evaluator, args: &[&str]) {
     before.assert_unchanged();
     assert_same_run(&predicted, &project.configure(args));
     let compared = |cache: &Cache| -> Vec<String> {
-        let entries = cache.iter().filter(|(name, entry)| entry.is_shown() || !name.starts_with("CMAKE_") || name.contains("PROJECT"));
-        entries.map(|(name, entry)| format!("{name}:{}={} {:?}", entry.ty, entry.value, entry.is_advanced())).collect()
+        let entries = cache.iter().filter(|(name, entry)| {
+            entry.is_shown() || !name.starts_with("CMAKE_") || name.contains("PROJECT")
+        });
+        entries
+            .map(|(name, entry)| format!("{name}:{}={} {:?}", entry.ty, entry.value, entry.is_advanced()))
+            .collect()
     };
     let (ours, theirs) = (compared(&predicted.cache), compared(&project.cache()));
-    let only = |these: &[String], those: &[String]| these.iter().filter(|it| !those.contains(it)).cloned().collect::<Vec<_>>();
+    let only = |these: &[String], those: &[String]| {
+        these.iter().filter(|it| !those.contains(it)).cloned().collect::<Vec<_>>()
+    };
     assert_eq!(only(&ours, &theirs), only(&theirs, &ours), "CMake {}", project.cmake.version);
 }
 

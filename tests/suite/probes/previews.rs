@@ -89,13 +89,23 @@ fn downloads_are_named_and_never_run() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let url = format!("http://{}/dependency.tar.gz", listener.local_addr().unwrap());
-    let fetch = |source: &str| format!("include(FetchContent)\nFetchContent_Declare(dep {source} {url})\nFetchContent_MakeAvailable(dep)");
+    let fetch = |source: &str| {
+        format!(
+            "include(FetchContent)\nFetchContent_Declare(dep {source} {url})\nFetchContent_MakeAvailable(dep)"
+        )
+    };
     let direct = format!("cmake_policy(VERSION 3.30)\n{}", fetch("URL"));
     let plain = format!("file(DOWNLOAD {url} ${{CMAKE_BINARY_DIR}}/f)");
-    for (cmake, code) in [(cmake3(), fetch("URL")), (cmake3(), fetch("GIT_REPOSITORY")), (cmake4(), direct), (cmake4(), plain)] {
+    for (cmake, code) in
+        [(cmake3(), fetch("URL")), (cmake3(), fetch("GIT_REPOSITORY")), (cmake4(), direct), (cmake4(), plain)]
+    {
         let project = project_with(cmake, &format!("project(x NONE)\n{code}"));
         let outcome = predict(&evaluator(&project), &project.request(&[]));
-        assert_eq!((outcome.result, reasons(&outcome)), (Verdict::Unknown, vec![&*format!("will download {url}")]), "{code}");
+        assert_eq!(
+            (outcome.result, reasons(&outcome)),
+            (Verdict::Unknown, vec![&*format!("will download {url}")]),
+            "{code}"
+        );
         assert!(listener.accept().is_err() && !project.build.exists());
     }
 }
@@ -113,7 +123,13 @@ fn fetched_content_that_is_at_hand_is_predicted() {
     "#;
     for cmake in cmakes() {
         let project = project_with(cmake, fixture);
-        Run::of(project.command(&cmake.path).args(["-E", "tar", "cf", "dep.tar", "dep"]).current_dir(&project.source)).ok();
+        Run::of(
+            project
+                .command(&cmake.path)
+                .args(["-E", "tar", "cf", "dep.tar", "dep"])
+                .current_dir(&project.source),
+        )
+        .ok();
         let evaluator = evaluator(&project);
         assert_agrees(&project, &evaluator, &[]);
         assert_agrees(&project, &evaluator, &[]);

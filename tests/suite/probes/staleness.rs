@@ -29,7 +29,10 @@ fn ask_anew(project: &Project, request: &Request) -> (String, bool) {
 #[test]
 fn each_kind_of_change_is_seen_by_the_next_run() {
     let project = project_with(cmake4(), ASK);
-    project.write("ask.sh", "PATH=$PWD/bin:$PATH; echo $(cat data) $(ls packages) $(tool) $(readlink link) $GIVEN");
+    project.write(
+        "ask.sh",
+        "PATH=$PWD/bin:$PATH; echo $(cat data) $(ls packages) $(tool) $(readlink link) $GIVEN",
+    );
     project.write("data", "a");
     project.write("packages/one", "");
     let mut request = project.request(&[]);
@@ -68,7 +71,10 @@ fn what_tells_the_time_is_run_each_time() {
         project.write("ask.sh", script);
         let [first, second] = [(); 2].map(|()| ask_anew(&project, &project.request(&[])));
         assert!(first.0 != second.0 && !second.1, "{script}");
-        let inputs = evaluator(&project).predict(&project.request(&[]), &Cancel::default(), &mut |_| {}).unwrap().inputs;
+        let inputs = evaluator(&project)
+            .predict(&project.request(&[]), &Cancel::default(), &mut |_| {})
+            .unwrap()
+            .inputs;
         assert!(!inputs.is_complete());
     }
 }
@@ -91,7 +97,8 @@ fn the_inputs_of_a_prediction_include_what_its_probes_read() {
     project.write("ask.sh", "cat data");
     project.write("data", "a");
     settle();
-    let inputs = evaluator(&project).predict(&project.request(&[]), &Cancel::default(), &mut |_| {}).unwrap().inputs;
+    let inputs =
+        evaluator(&project).predict(&project.request(&[]), &Cancel::default(), &mut |_| {}).unwrap().inputs;
     assert!(inputs.is_complete() && inputs.is_current());
     project.write("data", "b");
     assert_eq!(inputs.first_change(), Some(project.source.join("data")));

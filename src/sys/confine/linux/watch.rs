@@ -30,8 +30,9 @@ pub struct Watcher<'a> {
     accesses: FxHashMap<OsString, Access>,
     /// By real path, with whether something was there at first.
     changed: BTreeMap<PathBuf, bool>,
-    denial: Option<String>,
-}
+    /// The new names of what was renamed, under which files arrive unseen.
+    arrivals: Vec<PathBuf>,
+    denial: Option<String>, }
 
 /// A path that a call names.
 struct Target {
@@ -42,7 +43,7 @@ struct Target {
 
 impl<'a> Watcher<'a> {
     pub fn new(mounts: Mounts, confinement: &'a Confinement) -> Self {
-        Self { mounts, confinement, accesses: FxHashMap::default(), changed: BTreeMap::new(), denial: None }
+        Self { mounts, confinement, accesses: FxHashMap::default(), changed: BTreeMap::new(), arrivals: Vec::new(), denial: None }
     }
 
     pub fn answer(&mut self, listener: &OwnedFd) {
@@ -87,7 +88,7 @@ impl<'a> Watcher<'a> {
     pub fn into_report(mut self, output: Output) -> Report {
         let (mut changes, mut budget) = (BTreeMap::new(), MAX_CHANGED_BYTES);
         for (path, existed) in std::mem::take(&mut self.changed) {
-            if let Err(error) = collect(&path, existed, &mut changes, &mut budget) {
+            if let Err(error) = collect(&path, existed, self.arrivals.iter().any(|it| path.starts_with(it)), &mut changes, &mut budget) {
                 self.deny(format!("leave {} behind ({error})", path.display()));
             }
         }
@@ -189,7 +190,11 @@ impl<'a> Watcher<'a> {
         self.change(from, Access::Content, false)?;
         self.change(to, Access::Name, false)?;
         // Layers cannot do these two things, although the real file system could.
-        let is_old_directory = removes && old.symlink_metadata().is_ok_and(|it| it.is_dir()) && self.changed.get(&old) == Some(&true);
+        let is_on_disk = self.changed.get(&old) == Some(&true)
+            && !self.confinement.overlay.iter().any(|(path, change)| *path == old && *change == Change::Directory);
+        let is_directory = old.symlink_metadata().is_ok_and(|it| it.is_dir());
+        let is_old_directory = removes && is_directory && is_on_disk;
+        self.arrivals.extend(is_directory.then(|| new.clone()));
         if is_old_directory || self.mounts.writable_mount(&old) != self.mounts.writable_mount(&new) {
             return Err(self.deny(format!("move or link {}", old.display())));
         }
@@ -282,16 +287,16 @@ fn read_string(process: u32, mut address: u64) -> Option<OsString> {
     None
 }
 
-/// Records what is now at a path, and in it if it is a new directory.
-fn collect(path: &Path, existed: bool, changes: &mut BTreeMap<PathBuf, Change>, budget: &mut u64) -> io::Result<()> {
+/// Records what is now at a path, and in it if a directory `arrived` there.
+fn collect(path: &Path, existed: bool, arrived: bool, changes: &mut BTreeMap<PathBuf, Change>, budget: &mut u64) -> io::Result<()> {
     if changes.contains_key(path) {
         return Ok(());
     }
     let size = path.symlink_metadata().map_or(0, |metadata| metadata.len());
     *budget = budget.checked_sub(size).ok_or(io::ErrorKind::FileTooLarge)?;
     let change = Change::found_at(path)?;
-    if change == Change::Directory && !existed {
-        fs::read_dir(path)?.try_for_each(|entry| collect(&entry?.path(), false, changes, budget))?;
+    if change == Change::Directory && arrived {
+        fs::read_dir(path)?.try_for_each(|entry| collect(&entry?.path(), false, true, changes, budget))?;
     }
     if existed || change != Change::Removed {
         changes.insert(path.into(), change);

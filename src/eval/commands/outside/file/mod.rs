@@ -164,12 +164,8 @@ fn transfer<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     });
     if is_present {
         let reason = if m.version.at_least(3, 24) { "skipping download as" } else { "returning early;" };
-        let (algorithm, sum) = expected.unwrap_or_default();
-        let status = format!(
-            "0;\"{reason} file already exists with expected {}={} hash\"",
-            algorithm.as_bstr(),
-            sum.as_bstr()
-        );
+        let algorithm = expected.unwrap_or_default().0.as_bstr();
+        let status = format!("0;\"{reason} file already exists with expected {algorithm} hash\"");
         keywords.one("STATUS").inspect(|name| m.set(*name, status));
         return Ok(());
     }

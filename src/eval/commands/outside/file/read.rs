@@ -31,7 +31,7 @@ fn content(m: &mut Machine<'_>, name: Val<'_>) -> Step<Arc<[u8]>> {
             m.toil(content.len() / 64);
             Ok(content)
         }
-        (None, Some(FileKind::Directory)) => Ok(Arc::default()),
+        (None, Some(FileKind::Directory)) => Ok(b"\n"[..].into()),
         (None, Some(_)) if *file == *b"/dev/null" => Ok(Arc::default()),
         (None, Some(_)) if m.world.is_readable(&file) => {
             unmodelled!("{name} is too large, or is not a regular file")
