@@ -1,21 +1,21 @@
 //! Findings as a compiler would print them, and as JSON.
 
 use std::fmt::Write as _;
-use std::io::{IsTerminal, Write as _};
+
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde_json::{Map, Value as Json, json};
 
+use super::output::{self, Painter};
 use crate::analysis::options::source_line;
 use crate::model::text::printable;
-use crate::model::{Code, Edit, Finding, Fix, Location, Severity};
+use crate::model::{Code, Edit, Finding, Fix, Location, Severity, Unknown, Verdict};
+use crate::session::Report;
 
 /// Prints to standard output.
-pub fn print(findings: &[Finding], source_dir: &Path) -> std::io::Result<()> {
-    let colour =
-        std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-    std::io::stdout().write_all(render(findings, source_dir, colour).as_bytes())
+pub fn print(findings: &[Finding], source_dir: &Path) -> anyhow::Result<()> {
+    output::print(render(findings, source_dir, Painter::stdout().colored))
 }
 
 pub fn render(findings: &[Finding], source_dir: &Path, colour: bool) -> String {
@@ -157,4 +157,45 @@ fn finding_json(finding: &Finding) -> Json {
 
 pub fn line_json(text: &str, at: Option<&Location>) -> Json {
     json!({ "message": text, "file": at.map(|at| at.file.to_string_lossy()), "line": at.map(|at| at.line) })
+}
+
+pub fn unknowns_json(unknowns: &[Unknown]) -> Json {
+    let unknown = |unknown: &Unknown| {
+        let at = unknown.at.as_ref();
+        json!({ "reason": unknown.reason, "file": at.map(|at| at.file.to_string_lossy()), "line": at.map(|at| at.line) })
+    };
+    unknowns.iter().map(unknown).collect()
+}
+
+/// The reasons why a prediction is partial, a line each.
+pub fn render_unknowns(unknowns: &[Unknown], source_dir: &Path) -> String {
+    const SHOWN: usize = 8;
+    let line = |unknown: &Unknown| {
+        let at =
+            unknown.at.as_ref().map(|at| format!("{}: ", at.relative_to(source_dir))).unwrap_or_default();
+        format!("unknown: {}\n", printable(&format!("{at}{}", unknown.reason)))
+    };
+    let more =
+        unknowns.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!("and {more} more\n"));
+    unknowns.iter().take(SHOWN).map(line).chain(more).collect()
+}
+
+/// Adds to a JSON object how far its contents can be trusted.
+pub fn with_basis(report: &Report, mut object: Json) -> Json {
+    let outcome = &report.staged.outcome;
+    object["source"] = json!(outcome.source);
+    object["result"] = json!(outcome.result);
+    object["unknowns"] = unknowns_json(&outcome.unknowns);
+    object
+}
+
+/// Says on standard error if what was printed may be incomplete.
+pub fn note_basis(report: &Report) {
+    let outcome = &report.staged.outcome;
+    if outcome.result == Verdict::Fails {
+        output::warning("the configure fails, so this may be incomplete; `cmtune check` says why");
+    } else if !outcome.is_exact() {
+        output::warning("the prediction is partial; `--confirm` asks CMake");
+        output::print_stderr(render_unknowns(&outcome.unknowns, &report.plan.request.source_dir));
+    }
 }

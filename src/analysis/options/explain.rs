@@ -7,7 +7,7 @@ use super::rows::{Row, Standing, row};
 use super::words::{distinct, listed, spelled};
 use super::{Context, Line, causes, checklist};
 use crate::model::text::count;
-use crate::model::{Cause, Location, OverrideKind, Trace};
+use crate::model::{Cause, Location, OverrideKind, Trace, Value};
 
 #[derive(Clone, Debug)]
 pub struct Explanation {
@@ -80,9 +80,13 @@ fn choices(cx: Context, row: &Row) -> Vec<Line> {
     }
     let all = (row.kind == Kind::List).then(|| checklist(cx, &row.name)?.all).flatten();
     if let Some((word, items)) = all.and_then(|all| Some((all.word, all.items?))) {
-        lines.push((format!("`{word}` stands for {} here", listed(items, usize::MAX)), None));
+        lines.push((stands_for(&word, &items), None));
     }
     lines
+}
+
+pub fn stands_for(wildcard: &Value, items: &[Value]) -> String {
+    format!("`{wildcard}` stands for {} here", listed(items, usize::MAX))
 }
 
 fn declared(cx: Context, row: &Row) -> Vec<Line> {

@@ -26,7 +26,7 @@ pub use checklist::{All, Checklist, Item, checklist, expand_all, item_edits};
 pub use context::{Context, Evaluate};
 pub use dependencies::{Dependency, Part, Supply, dependencies};
 pub use domain::Kind;
-pub use explain::{Explanation, Section, explain, source_line};
+pub use explain::{Explanation, Section, explain, source_line, stands_for};
 pub use findings::{findings, validate};
 pub use fixes::{DEFAULT_BUDGET, find_fixes};
 pub use groups::{Group, Owner};
