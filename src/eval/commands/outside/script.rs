@@ -1,5 +1,7 @@
 //! CMake code that has the real CMake run one command and report the variables that it set.
 
+use std::sync::Arc;
+
 use bstr::{ByteSlice, ByteVec};
 
 use super::ask::ask;
@@ -97,15 +99,7 @@ pub fn first_error(reply: &Reply) -> String {
 }
 
 /// Has the real CMake run a command that needs no project, in the current binary directory.
-/// Without an answer, the variables in `outputs` are set to nothing.
-pub fn delegate<'a>(
-    m: &mut Machine<'a>,
-    script: Script,
-    kind: Kind,
-    command: &str,
-    args: &[Val<'a>],
-    outputs: &[Val<'a>],
-) -> Step {
+pub fn run_alone(m: &mut Machine<'_>, script: Script, kind: Kind, command: &str, args: &[Val<'_>]) -> Option<Arc<Reply>> {
     let file = [&own_directory(m), &b"/script.cmake"[..]].concat();
     let question = Question {
         kind,
@@ -115,8 +109,12 @@ pub fn delegate<'a>(
         gist: args.iter().map(|arg| arg.text.into()).collect(),
         ..Question::default()
     };
-    let name = format!("{command}({})", args.first().copied().unwrap_or_default());
-    let Some(reply) = ask(m, &name, question) else {
+    ask(m, &format!("{command}({})", args.first().copied().unwrap_or_default()), question)
+}
+
+/// As [`run_alone`], then sets the variables that it set. Without an answer, those in `outputs` are guessed to be empty.
+pub fn delegate<'a>(m: &mut Machine<'a>, script: Script, kind: Kind, command: &str, args: &[Val<'a>], outputs: &[Val<'a>]) -> Step {
+    let Some(reply) = run_alone(m, script, kind, command, args) else {
         outputs.iter().for_each(|output| m.assign(*output, Val::EMPTY));
         return Ok(());
     };

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::configure::configure_file;
-use super::script::{Script, delegate};
+use super::script::{Script, delegate, run_alone, variables};
 use super::{file, process};
 use crate::cmake::CacheFile;
 use crate::eval::commands::Keywords;
@@ -95,6 +95,14 @@ pub fn host_system_information<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Ste
         m.unknown(format!("{key} differs from run to run"));
     }
     delegate(m, script, Kind::Detection, "cmake_host_system_information", args, &[*result])
+}
+
+/// A global property such as `CMAKE_C_KNOWN_FEATURES`. Those are built into CMake, so it is asked.
+pub fn known_features<'a>(m: &mut Machine<'a>, property: &[u8]) -> Val<'a> {
+    let args = [Val::word("features"), Val::word("GLOBAL"), Val::word("PROPERTY"), m.arena.text(property)];
+    let reply = run_alone(m, Script::default(), Kind::Detection, "get_property", &args);
+    let features = reply.as_deref().and_then(|reply| Some(m.arena.text(variables(reply).next()?.1)));
+    features.unwrap_or(Val::UNSET).with_flow(m.flow)
 }
 
 pub fn site_name<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {

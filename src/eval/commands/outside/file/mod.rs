@@ -13,7 +13,7 @@ use super::ask::will_download;
 use super::configure::{configure_content, newline};
 use super::script::{Script, delegate};
 use crate::eval::commands::Keywords;
-use crate::eval::host::Kind;
+use crate::eval::host::{FileKind, Kind};
 use crate::eval::machine::{Machine, Mode, Step, fail, unmodelled};
 use crate::eval::path;
 use crate::eval::project::RuleKind;
@@ -146,30 +146,34 @@ fn transfer<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     let is_download = all[0].is("DOWNLOAD");
     let keywords = Keywords::new(
         &all[1..],
-        &["STATUS", "LOG", "EXPECTED_HASH", "EXPECTED_MD5", "TIMEOUT", "SHOW_PROGRESS"],
+        &["STATUS", "LOG", "EXPECTED_HASH", "EXPECTED_MD5", "TIMEOUT", "SHOW_PROGRESS", "RANGE_START"],
     );
     let (url, file) = match keywords.leading {
         [file, url, ..] if !is_download => (*url, Some(*file)),
         [url, rest @ ..] => (*url, rest.first().copied()),
         [] => fail!("an address is missing"),
     };
-    if url.starts_with(b"file://") {
-        return hand_over(m, all);
-    }
     let file = file.filter(|_| is_download).map(|file| path::collapse(m.binary_dir(), file.text));
     let md5 = keywords.one("EXPECTED_MD5").map(|sum| (&b"MD5"[..], sum.text));
     let expected = keywords.one("EXPECTED_HASH").and_then(|it| it.text.split_once_str("=")).or(md5);
-    let is_present = file.as_ref().zip(expected).is_some_and(|(file, (algorithm, sum))| {
-        read::file_hash(m, algorithm, file).is_some_and(|found| found.as_bytes().eq_ignore_ascii_case(sum))
-    });
-    if is_present {
+    let is_expected = |m: &mut Machine<'a>, file: &[u8]| {
+        expected.is_none_or(|(algorithm, sum)| {
+            read::file_hash(m, algorithm, file).is_some_and(|found| found.as_bytes().eq_ignore_ascii_case(sum))
+        })
+    };
+    if let Some((algorithm, _)) = expected.filter(|_| file.as_ref().is_some_and(|file| is_expected(m, file))) {
         let reason = if m.version.at_least(3, 24) { "skipping download as" } else { "returning early;" };
-        let algorithm = expected.unwrap_or_default().0.as_bstr();
-        let status = format!("0;\"{reason} file already exists with expected {algorithm} hash\"");
+        let status = format!("0;\"{reason} file already exists with expected {} hash\"", algorithm.as_bstr());
         keywords.one("STATUS").inspect(|name| m.set(*name, status));
         return Ok(());
     }
-    if is_download {
+    let local = url.text.strip_prefix(b"file://").filter(|it| !it.contains(&b'%') && !keywords.has("RANGE_START"));
+    if let Some((from, to)) = local.zip(file.as_ref()) {
+        m.absorb_file(from);
+        if m.world.kind(from) != Some(FileKind::File) || !is_expected(m, from) || !m.world.copy(from, to, Some(0o644)) {
+            unmodelled!("a local download that fails is not modelled");
+        }
+    } else     if is_download {
         will_download(m, url)
     } else {
         m.give_up(format!("will upload to {url}"))
@@ -179,7 +183,9 @@ fn transfer<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
         note_write(m, &file);
     }
     keywords.one("STATUS").inspect(|name| m.set(*name, "0;\"No error\""));
-    keywords.one("LOG").inspect(|name| m.set(*name, ""));
+    if let Some(name) = keywords.one("LOG") {
+ m.unknown("the log of a transfer is not modelled");
+ m.set(name, ""); }
     Ok(())
 }
 
@@ -193,7 +199,7 @@ fn hand_over<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     script.pass(m, b"CMAKE_OBJDUMP");
     let is_output = |word: &Val| {
         word.ends_with(b"_VAR")
-            || ["STATUS", "LOG", "RPATH", "RUNPATH", "CAPTURE_ERROR"].iter().any(|it| word.is(it))
+            || ["RPATH", "RUNPATH", "CAPTURE_ERROR"].iter().any(|it| word.is(it))
     };
     let outputs: Vec<_> = all
         .windows(2)
