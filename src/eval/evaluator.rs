@@ -17,8 +17,8 @@ use crate::model::{Answer, Cache, Cancel, Cancelled, Request, Verdict};
 const STACK_SIZE: usize = 256 << 20;
 /// A project can ask something new on every run, so the rounds of probes must end.
 const ROUND_LIMIT: usize = 2000;
-/// A workspace that runaway code has blown up past these is not kept.
-const KEPT_SYMBOLS: usize = 2_000_000;
+/// A workspace that runaway code has blown up past this is not kept.
+
 const KEPT_BYTES: usize = 256 << 20;
 
 /// Shared between threads; each running evaluation has a workspace to itself.
@@ -166,7 +166,7 @@ impl Evaluator {
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });
-        if memory.symbols.count() < KEPT_SYMBOLS && bump.allocated_bytes() < KEPT_BYTES {
+        if !memory.is_bloated() && bump.allocated_bytes() < KEPT_BYTES {
             self.workspaces().push(Workspace { memory, bump });
         }
         cancel.check().map(|()| result)

@@ -99,7 +99,13 @@ pub fn first_error(reply: &Reply) -> String {
 }
 
 /// Has the real CMake run a command that needs no project, in the current binary directory.
-pub fn run_alone(m: &mut Machine<'_>, script: Script, kind: Kind, command: &str, args: &[Val<'_>]) -> Option<Arc<Reply>> {
+pub fn run_alone(
+    m: &mut Machine<'_>,
+    script: Script,
+    kind: Kind,
+    command: &str,
+    args: &[Val<'_>],
+) -> Option<Arc<Reply>> {
     let file = [&own_directory(m), &b"/script.cmake"[..]].concat();
     let question = Question {
         kind,
@@ -113,7 +119,14 @@ pub fn run_alone(m: &mut Machine<'_>, script: Script, kind: Kind, command: &str,
 }
 
 /// As [`run_alone`], then sets the variables that it set. Without an answer, those in `outputs` are guessed to be empty.
-pub fn delegate<'a>(m: &mut Machine<'a>, script: Script, kind: Kind, command: &str, args: &[Val<'a>], outputs: &[Val<'a>]) -> Step {
+pub fn delegate<'a>(
+    m: &mut Machine<'a>,
+    script: Script,
+    kind: Kind,
+    command: &str,
+    args: &[Val<'a>],
+    outputs: &[Val<'a>],
+) -> Step {
     let Some(reply) = run_alone(m, script, kind, command, args) else {
         outputs.iter().for_each(|output| m.assign(*output, Val::EMPTY));
         return Ok(());

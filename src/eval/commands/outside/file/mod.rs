@@ -158,22 +158,28 @@ fn transfer<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     let expected = keywords.one("EXPECTED_HASH").and_then(|it| it.text.split_once_str("=")).or(md5);
     let is_expected = |m: &mut Machine<'a>, file: &[u8]| {
         expected.is_none_or(|(algorithm, sum)| {
-            read::file_hash(m, algorithm, file).is_some_and(|found| found.as_bytes().eq_ignore_ascii_case(sum))
+            read::file_hash(m, algorithm, file)
+                .is_some_and(|found| found.as_bytes().eq_ignore_ascii_case(sum))
         })
     };
-    if let Some((algorithm, _)) = expected.filter(|_| file.as_ref().is_some_and(|file| is_expected(m, file))) {
+    if let Some((algorithm, _)) = expected.filter(|_| file.as_ref().is_some_and(|file| is_expected(m, file)))
+    {
         let reason = if m.version.at_least(3, 24) { "skipping download as" } else { "returning early;" };
         let status = format!("0;\"{reason} file already exists with expected {} hash\"", algorithm.as_bstr());
         keywords.one("STATUS").inspect(|name| m.set(*name, status));
         return Ok(());
     }
-    let local = url.text.strip_prefix(b"file://").filter(|it| !it.contains(&b'%') && !keywords.has("RANGE_START"));
+    let local =
+        url.text.strip_prefix(b"file://").filter(|it| !it.contains(&b'%') && !keywords.has("RANGE_START"));
     if let Some((from, to)) = local.zip(file.as_ref()) {
         m.absorb_file(from);
-        if m.world.kind(from) != Some(FileKind::File) || !is_expected(m, from) || !m.world.copy(from, to, Some(0o644)) {
+        if m.world.kind(from) != Some(FileKind::File)
+            || !is_expected(m, from)
+            || !m.world.copy(from, to, Some(0o644))
+        {
             unmodelled!("a local download that fails is not modelled");
         }
-    } else     if is_download {
+    } else if is_download {
         will_download(m, url)
     } else {
         m.give_up(format!("will upload to {url}"))
@@ -184,8 +190,9 @@ fn transfer<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     }
     keywords.one("STATUS").inspect(|name| m.set(*name, "0;\"No error\""));
     if let Some(name) = keywords.one("LOG") {
- m.unknown("the log of a transfer is not modelled");
- m.set(name, ""); }
+        m.unknown("the log of a transfer is not modelled");
+        m.set(name, "");
+    }
     Ok(())
 }
 
@@ -198,8 +205,7 @@ fn hand_over<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     }
     script.pass(m, b"CMAKE_OBJDUMP");
     let is_output = |word: &Val| {
-        word.ends_with(b"_VAR")
-            || ["RPATH", "RUNPATH", "CAPTURE_ERROR"].iter().any(|it| word.is(it))
+        word.ends_with(b"_VAR") || ["RPATH", "RUNPATH", "CAPTURE_ERROR"].iter().any(|it| word.is(it))
     };
     let outputs: Vec<_> = all
         .windows(2)
