@@ -46,6 +46,9 @@ pub struct AppliedPresets {
     pub items: Vec<ItemEdit>,
     pub environment: Environment,
     pub warning_flags: Vec<String>,
+    pub build_targets: Vec<String>,
+    pub build_jobs: Option<u32>,
+    pub build_configuration: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

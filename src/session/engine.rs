@@ -1,26 +1,35 @@
 //! The CMake and the evaluator of a session, shared by its threads and made when first needed.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
-use super::directory::Directory;
+use super::directory::{Directory, Store};
 use super::memo::Memo;
 use crate::analysis::options::Project;
 use crate::cmake::Cmake;
-use crate::model::{Answer, Cache, Cancel, Cancelled, Edit, Outcome, Request, Source, Unknown, Verdict};
+use crate::eval::host::{Inputs, Settings};
+use crate::eval::{Evaluator, Prediction};
+use crate::model::{Answer, Cache, Cancel, Cancelled, Edit, Request};
+use crate::sys;
 
 pub(super) struct Engine {
-    named_cmake: Option<PathBuf>,
+    pub named_cmake: Option<PathBuf>,
+    /// As it was when the session opened.
     directory: Arc<Directory>,
+    pub run_probes: bool,
     tools: Mutex<Option<Arc<Tools>>>,
+    is_stale: AtomicBool,
 }
 
+/// Replaced as a whole when files change, so that no late answer can land among the new ones.
 pub(super) struct Tools {
     pub cmake: Cmake,
     pub project: Arc<Project>,
-    memo: Mutex<Memo<Answer>>,
+    evaluator: Arc<Evaluator>,
+    memo: Mutex<Memo<Arc<Prediction>>>,
 }
 
 /// What is behind these locks is a memo, which a panic elsewhere leaves valid.
@@ -29,22 +38,49 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Engine {
-    pub fn new(named_cmake: Option<PathBuf>, directory: Arc<Directory>, _run_probes: bool) -> Self {
-        Self { named_cmake, directory, tools: Mutex::default() }
+    pub fn new(named_cmake: Option<PathBuf>, directory: Arc<Directory>, run_probes: bool) -> Self {
+        let run_probes = run_probes || Store::of(&directory.build_dir).has_probe_consent();
+        Self { named_cmake, directory, run_probes, tools: Mutex::default(), is_stale: AtomicBool::default() }
+    }
+
+    /// Later answers look at the files again and run the probes again. Never waits.
+    pub fn invalidate(&self) {
+        self.is_stale.store(true, Ordering::SeqCst);
+    }
+
+    pub fn locate(&self) -> Result<Cmake> {
+        Cmake::locate(self.named_cmake.as_deref(), self.directory.cache())
     }
 
     pub fn tools(&self) -> Result<Arc<Tools>> {
         let mut slot = lock(&self.tools);
-        if let Some(tools) = &*slot {
+        let is_stale = self.is_stale.swap(false, Ordering::SeqCst);
+        if let (Some(tools), false) = (&*slot, is_stale) {
             return Ok(Arc::clone(tools));
         }
-        let cmake = Cmake::locate(self.named_cmake.as_deref(), self.directory.cache())?;
+        let (cmake, evaluator) = match slot.take() {
+            Some(old) => (old.cmake.clone(), Arc::clone(&old.evaluator)),
+            None => {
+                let cmake = self.locate()?;
+                let settings = Settings { cache_dir: sys::user_cache_dir(), run_unconfined: self.run_probes };
+                (cmake.clone(), Arc::new(Evaluator::new(&cmake, settings)))
+            }
+        };
+        if is_stale {
+            evaluator.refresh();
+        }
         let project = Arc::new(Project::load(&self.directory.source_dir, Some(&cmake.root))?);
-        Ok(Arc::clone(slot.insert(Arc::new(Tools { cmake, project, memo: Mutex::default() }))))
+        Ok(Arc::clone(slot.insert(Arc::new(Tools { cmake, project, evaluator, memo: Mutex::default() }))))
     }
 
     pub fn oracle(&self, cancel: &Cancel) -> Result<Oracle> {
         Ok(Oracle { tools: self.tools()?, cancel: cancel.clone() })
+    }
+
+    /// What each remembered answer has read.
+    pub fn inputs(&self) -> Vec<Inputs> {
+        let Some(tools) = lock(&self.tools).clone() else { return Vec::new() };
+        lock(&tools.memo).values().map(|prediction| prediction.inputs.clone()).collect()
     }
 }
 
@@ -57,31 +93,45 @@ pub(super) struct Oracle {
 
 impl Oracle {
     pub fn answer(&self, request: &Request) -> Result<Answer, Cancelled> {
-        self.answer_with(request, &mut |_| {})
+        Ok(self.predict(request, &mut |_| {})?.answer.clone())
     }
 
-    /// Reports the partial answers that come while probes run.
-    pub fn answer_with(
+    /// Waits for probes, and reports the partial answers that come meanwhile.
+    pub fn predict(
         &self,
         request: &Request,
-        _partial: &mut dyn FnMut(&Answer),
-    ) -> Result<Answer, Cancelled> {
+        partial: &mut dyn FnMut(&Answer),
+    ) -> Result<Arc<Prediction>, Cancelled> {
+        self.remembered(request, |evaluator| {
+            evaluator.predict(request, &self.cancel, &mut |so_far| partial(&so_far.answer))
+        })
+    }
+
+    /// Starts no probe.
+    pub fn glance(&self, request: &Request) -> Result<Answer, Cancelled> {
+        Ok(self.remembered(request, |evaluator| evaluator.glance(request, &self.cancel))?.answer.clone())
+    }
+
+    pub fn recall(&self, request: &Request) -> Option<Answer> {
+        lock(&self.tools.memo).get(request).map(|prediction| prediction.answer.clone())
+    }
+
+    fn remembered(
+        &self,
+        request: &Request,
+        evaluate: impl FnOnce(&Evaluator) -> Result<Prediction, Cancelled>,
+    ) -> Result<Arc<Prediction>, Cancelled> {
         self.cancel.check()?;
-        if let Some(answer) = lock(&self.tools.memo).get(request) {
-            return Ok(answer);
+        if let Some(prediction) = lock(&self.tools.memo).get(request) {
+            return Ok(prediction);
         }
-        let outcome = Outcome {
-            source: Source::Predicted,
-            result: Verdict::Unknown,
-            unknowns: vec![Unknown { reason: "nothing was evaluated".into(), at: None, pending: false }],
-            messages: None,
-            cache: request.cache.clone(),
-            shadowed: None,
-            graph: None,
-        };
-        let answer = Answer { outcome: Arc::new(outcome), provenance: None };
-        lock(&self.tools.memo).insert(Arc::new(request.clone()), answer.clone(), 0);
-        Ok(answer)
+        let prediction = Arc::new(evaluate(&self.tools.evaluator)?);
+        if !is_pending(&prediction.answer) {
+            let targets = prediction.answer.outcome.graph.as_ref().map_or(0, |graph| graph.targets.len());
+            let (request, value) = (Arc::new(request.clone()), Arc::clone(&prediction));
+            let _evicted = lock(&self.tools.memo).insert(request, value, targets);
+        }
+        Ok(prediction)
     }
 
     /// Evaluates `request` with further edits, as the analysis wants to.
@@ -92,7 +142,12 @@ impl Oracle {
         |edits| self.answer(&request.with_edits(edits))
     }
 
-    pub fn preload(&self, _request: &Request, script: &Path) -> Result<Cache> {
-        anyhow::bail!("cannot run {}", script.display())
+    pub fn preload(&self, request: &Request, script: &Path) -> Result<Cache> {
+        self.tools.evaluator.preload(request, script)
     }
+}
+
+/// Whether probes have yet to answer.
+pub(super) fn is_pending(answer: &Answer) -> bool {
+    answer.outcome.unknowns.iter().any(|unknown| unknown.pending)
 }

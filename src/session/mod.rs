@@ -3,9 +3,12 @@
 //! A [`Session`] stages edits at once and answers on the calling thread. [`Live`] wraps one for a
 //! front end that must never wait.
 
+mod apply;
+mod confirm;
 mod directory;
 mod engine;
 mod expect;
+mod live;
 mod memo;
 mod plan;
 mod report;
@@ -15,16 +18,19 @@ mod staging;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use crate::analysis::options::Project;
-use crate::cmake::Cmake;
-use crate::model::{Answer, Cache, Cancel, Cancelled, Choices, Edit, Origin, Preset, Request};
+use crate::cmake::{self, Cmake, Isolation, NeedsPermit};
+use crate::model::{Answer, Cache, Cancel, Cancelled, Choices, Edit, Origin, Outcome, Preset, Request};
+use apply::Task;
 use directory::Directory;
 use engine::{Engine, Oracle};
 use report::Inquiry;
 use staging::History;
 
+pub use apply::{Applied, ApplyOptions, Ending, Progress, Scrutiny, Stage};
+pub use live::{Event, Finished, Job, Live};
 pub use plan::{CacheChange, Plan};
 pub use report::Report;
 pub use setup::Setup;
@@ -166,12 +172,11 @@ impl Session {
 
     /// Stages a switch to this stack of presets, which may be empty. Staged edits stay on top.
     pub fn set_presets(&mut self, names: &[String]) -> Result<()> {
-        self.restage(self.staging_with_presets(names)?)
+        self.restage(Self::with_presets(self.staging(), names, self.source_dir())?)
     }
 
-    fn staging_with_presets(&self, names: &[String]) -> Result<Staging> {
-        let presets = Some(Arc::new(resolve(names, Some(self.source_dir()))?));
-        Ok(Staging { presets, ..self.staging().clone() })
+    fn with_presets(staging: &Staging, names: &[String], source_dir: &Path) -> Result<Staging> {
+        Ok(Staging { presets: Some(Arc::new(resolve(names, Some(source_dir))?)), ..staging.clone() })
     }
 
     /// Replaces everything that is staged, as one step of undo.
@@ -191,6 +196,31 @@ impl Session {
     pub fn redo(&mut self) -> Result<bool> {
         let moved = self.history.redo();
         self.replan().map(|()| moved)
+    }
+
+    /// Goes on with the directory as it is now. Staged edits stay on top.
+    fn move_to(&mut self, directory: Arc<Directory>) -> Result<()> {
+        self.notices.extend(directory.notices_since(&self.directory));
+        self.directory = directory;
+        self.replan()
+    }
+
+    fn task(&self, cancel: &Cancel) -> Task {
+        Task {
+            engine: Arc::clone(&self.engine),
+            directory: Arc::clone(&self.directory),
+            staging: self.staging().clone(),
+            cancel: cancel.clone(),
+            is_applied: false,
+        }
+    }
+
+    fn finish(&mut self, task: &Task) -> Result<()> {
+        if task.is_applied {
+            self.history.rebase(&task.staging);
+        }
+        self.directory = Arc::clone(&task.directory);
+        self.replan()
     }
 
     fn replan(&mut self) -> Result<()> {
@@ -254,7 +284,54 @@ impl Session {
         Ok(self.oracle()?.answer(&self.exact_plan()?.request)?)
     }
 
+    /// Writes the cache and the choices, and returns what that changed. Nothing stays staged.
+    pub fn write(&mut self, cancel: &Cancel, observer: &mut dyn FnMut(Progress)) -> Result<Arc<Plan>> {
+        let mut task = self.task(cancel);
+        let plan = task.write(observer)?;
+        task.is_applied = true;
+        self.finish(&task).map(|()| plan)
+    }
+
+    /// Checks, writes, configures and perhaps builds. Unless that is kept, the edits stay staged.
+    /// Cancelling rolls back and gives the error `Cancelled`.
+    pub fn apply(
+        &mut self,
+        options: &ApplyOptions,
+        cancel: &Cancel,
+        observer: &mut dyn FnMut(Progress),
+    ) -> Result<Applied> {
+        let mut task = self.task(cancel);
+        let applied = task.apply(options, observer);
+        self.finish(&task).and(applied)
+    }
+
     fn answer_for(&self, oracle: &Oracle, request: &Request) -> Result<Answer> {
-        Ok(oracle.answer(request)?)
+        if self.confirm {
+            let (real, predicted) = self.ask_cmake(oracle, request)?;
+            return Ok(confirm::confirmed(&real, &predicted));
+        }
+        let predicted = oracle.answer(request)?;
+        // Where the prediction falls short, the last configure may still be good.
+        if !predicted.outcome.is_exact()
+            && !self.directory.unsettled
+            && *request == self.directory.request()
+            && self.plan.changes.is_empty()
+            && let Ok(Some(real)) = cmake::current_outcome(self.build_dir())
+        {
+            return Ok(confirm::confirmed(&real, &predicted));
+        }
+        Ok(predicted)
+    }
+
+    fn ask_cmake(&self, oracle: &Oracle, request: &Request) -> Result<(Outcome, Answer)> {
+        let ask = |isolation| confirm::ask_cmake(oracle, request, isolation, &mut |_| {});
+        match ask(Isolation::Confined) {
+            Err(error) if error.is::<NeedsPermit>() && self.engine.run_probes => ask(Isolation::Unconfined),
+            Err(error) if error.is::<NeedsPermit>() => bail!(
+                "cannot ask CMake safely: {error}. With --run-probes it runs unconfined, free to download \
+                 and to write in the source directory"
+            ),
+            answer => answer,
+        }
     }
 }

@@ -22,6 +22,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// Whether the findings have been given their fixes.
     pub has_fixes: bool,
+    /// Otherwise probes are still running.
+    pub(super) is_final: bool,
     /// How long the answer took.
     pub elapsed: Duration,
     project: Arc<Project>,
@@ -61,7 +63,7 @@ impl Report {
 
     /// Whether probes are still running, so that a fuller report follows.
     pub fn is_pending(&self) -> bool {
-        self.staged.outcome.unknowns.iter().any(|unknown| unknown.pending)
+        !self.is_final
     }
 
     pub(super) fn find_fixes(&mut self, oracle: &Oracle) -> Result<(), Cancelled> {
@@ -110,6 +112,7 @@ impl<'a> Inquiry<'a> {
             staged,
             findings: Vec::new(),
             has_fixes: false,
+            is_final: true,
             elapsed: Duration::ZERO,
             project: Arc::clone(&self.oracle.tools.project),
             derived: Arc::default(),

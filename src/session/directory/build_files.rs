@@ -70,3 +70,8 @@ pub fn set_modified(path: &Path, time: SystemTime) -> Result<()> {
     let set = File::open(path).and_then(|file| file.set_modified(time));
     set.with_context(|| format!("cannot set the time of {}", path.display()))
 }
+
+/// When CMake itself last saved the cache: it touches this file right after.
+pub fn cache_saved_at(build_dir: &Path) -> Option<SystemTime> {
+    sys::modified(&build_dir.join("CMakeFiles/cmake.check_cache"))
+}

@@ -10,11 +10,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use bstr::ByteVec;
 
+use super::plan::request_of;
 use super::setup::is_source;
 use crate::cmake::CacheFile;
-use crate::model::{Cache, Choices, Origin, Value};
+use crate::model::{Cache, Choices, Origin, Request, Value};
 use crate::sys;
+use build_files::BuildFile;
+use transaction::Times;
 
+pub(super) use build_files::cache_saved_at;
 pub(super) use store::{Store, digest, has_record};
 pub(super) use transaction::Transaction;
 
@@ -35,6 +39,8 @@ pub(super) struct Directory {
     /// A run was interrupted or is under way, so the generated files cannot be trusted.
     pub unsettled: bool,
     pub notices: Vec<String>,
+    /// Of the files that it was read from.
+    times: Times,
 }
 
 impl Directory {
@@ -75,7 +81,16 @@ impl Directory {
             salvaged = cache.map(|cache| places.relocate(cache.clone(), &mut choices));
         }
         let Places { source_dir, build_dir, .. } = places;
-        Ok(Self { source_dir, build_dir, file, choices, salvaged, unsettled: state.unsettled, notices })
+        Ok(Self {
+            source_dir,
+            build_dir,
+            file,
+            choices,
+            salvaged,
+            unsettled: state.unsettled,
+            notices,
+            times: state.times,
+        })
     }
 
     /// The same directory as it is now.
@@ -95,6 +110,45 @@ impl Directory {
     /// Whether CMake has run here, as opposed to a cache that was only written.
     pub fn is_configured(&self) -> bool {
         self.cache().contains_key(CACHEFILE_DIR)
+    }
+
+    /// Whether reading it again would give the same.
+    pub fn is_current(&self) -> bool {
+        !self.unsettled
+            && self.times == transaction::times(&self.build_dir)
+            && sys::read_optional(&CacheFile::path(&self.build_dir))
+                .is_ok_and(|bytes| bytes.as_deref() == self.bytes())
+    }
+
+    /// The configure that would run with nothing staged.
+    pub fn request(&self) -> Request {
+        request_of(self, self.cache().clone(), &self.choices, &[])
+    }
+
+    /// The cache file, changed to hold `entries`.
+    pub fn file_with(&self, entries: &Cache) -> Result<CacheFile> {
+        self.file.as_ref().unwrap_or(&CacheFile::default()).with_entries(entries)
+    }
+
+    /// Whether there is something for a plain `ninja` or `make` to start from.
+    pub fn has_build_file(&self) -> bool {
+        BuildFile::of(&self.build_dir, self.cache()).is_some_and(|file| file.path.exists())
+    }
+
+    /// Whether CMake has finished generating since the directory was last rolled back.
+    pub fn is_generated(&self) -> bool {
+        BuildFile::of(&self.build_dir, self.cache()).is_some_and(|file| file.is_generated())
+    }
+
+    /// What a user who saw `earlier` should be told.
+    pub fn notices_since(&self, earlier: &Self) -> Vec<String> {
+        let mut notices = self.notices.clone();
+        notices.retain(|notice| !earlier.notices.contains(notice));
+        // A directory without records, or one that another cmtune has changed, has none of its own.
+        if notices.is_empty() {
+            notices.extend(foreign::absorb(&mut earlier.choices.clone(), self.cache()));
+        }
+        notices
     }
 
     pub fn is_same(&self, other: &Self) -> bool {

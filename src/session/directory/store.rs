@@ -51,9 +51,20 @@ impl Store {
         self.path.join(format!("{}.backup", CacheFile::NAME))
     }
 
-    /// Present once the user has allowed probes to run unconfined.
-    pub fn probe_consent(&self) -> PathBuf {
-        self.path.join("run-probes")
+    /// Kept with the user's own files: looking writes nothing here, and a checkout must not be able
+    /// to bring its own consent.
+    fn probe_consent(&self) -> Option<PathBuf> {
+        let name = digest(self.path.as_os_str().as_encoded_bytes());
+        Some(sys::user_cache_dir()?.join("run-probes").join(name))
+    }
+
+    /// Whether the user has allowed probes to run unconfined for this build directory.
+    pub fn has_probe_consent(&self) -> bool {
+        self.probe_consent().is_some_and(|path| path.is_file())
+    }
+
+    pub fn give_probe_consent(&self) -> Result<()> {
+        self.probe_consent().map_or(Ok(()), |path| sys::write_disposable(&path, b""))
     }
 
     pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::build_files::{BuildFile, set_modified};
+use super::build_files::{BuildFile, cache_saved_at, set_modified};
 use super::{Directory, GENERATOR, Store};
 use crate::cmake::CacheFile;
 use crate::model::{Cache, Choices, Value};
@@ -49,6 +49,18 @@ pub(super) struct State {
     pub choices: Choices,
     pub unsettled: bool,
     pub notices: Vec<String>,
+    pub times: Times,
+}
+
+pub(super) type Times = [Option<SystemTime>; 3];
+
+fn state_files(build_dir: &Path) -> [PathBuf; 3] {
+    let store = Store::of(build_dir);
+    [store.marker(), store.choices(), CacheFile::path(build_dir)]
+}
+
+pub(super) fn times(build_dir: &Path) -> Times {
+    state_files(build_dir).map(|path| sys::installed(&path))
 }
 
 enum Recovery {
@@ -61,7 +73,7 @@ enum Recovery {
 
 pub(super) fn settled_state(build_dir: &Path) -> Result<State> {
     let found = Found::read(build_dir)?;
-    let unsettled = found.marker.is_some();
+    let (unsettled, times) = (found.marker.is_some(), found.times);
     let (mut cache, mut notices) = (found.cache.clone(), Vec::new());
     let (mut record, recovery) = found.diagnose(build_dir)?;
     match recovery {
@@ -75,34 +87,33 @@ pub(super) fn settled_state(build_dir: &Path) -> Result<State> {
             notices.push(format!("{cause}; these are the settings from before it"));
         }
     }
-    Ok(State { cache, choices: record.choices, unsettled, notices })
+    Ok(State { cache, choices: record.choices, unsettled, notices, times })
 }
 
 struct Found {
     cache: Option<Vec<u8>>,
     record: Record,
     marker: Option<Marker>,
+    times: Times,
 }
 
 impl Found {
     /// Readers take no lock, so this reads again if a change began or ended meanwhile.
     fn read(build_dir: &Path) -> Result<Self> {
-        let store = Store::of(build_dir);
-        let paths = [store.marker(), store.choices(), CacheFile::path(build_dir)];
-        let times = || paths.each_ref().map(|path| sys::installed(path));
+        let paths = state_files(build_dir);
         loop {
-            let before = times();
+            let before = times(build_dir);
             let marker = Store::read(&paths[0])?;
             let record = Store::read(&paths[1])?.unwrap_or_default();
             let cache = sys::read_optional(&paths[2])?;
-            if times() == before {
-                return Ok(Self { cache, record, marker });
+            if times(build_dir) == before {
+                return Ok(Self { cache, record, marker, times: before });
             }
         }
     }
 
     fn diagnose(self, build_dir: &Path) -> Result<(Record, Recovery)> {
-        let Self { cache, record, marker } = self;
+        let Self { cache, record, marker, .. } = self;
         let Some(Marker { next, undo }) = marker.filter(|marker| marker.next.serial > record.serial) else {
             return Ok((record, Recovery::Nothing));
         };
@@ -144,9 +155,7 @@ fn took_effect(old: &Choices, next: &Choices, cache: &Cache) -> bool {
 
 /// The saved cache, with the changes that someone made by hand to the abandoned one.
 fn with_later_edits(saved: Vec<u8>, now: &Cache, written: &Choices, build_dir: &Path) -> Vec<u8> {
-    // CMake touches this file right after it saves the cache.
-    let saved_by_cmake = sys::modified(&build_dir.join("CMakeFiles/cmake.check_cache"));
-    if saved_by_cmake >= sys::modified(&CacheFile::path(build_dir)) {
+    if cache_saved_at(build_dir) >= sys::modified(&CacheFile::path(build_dir)) {
         return saved;
     }
     let merge = || {
@@ -168,6 +177,7 @@ pub struct Transaction {
     build_dir: PathBuf,
     store: Store,
     marker: Marker,
+    could_build: bool,
 }
 
 impl Transaction {
@@ -226,9 +236,11 @@ impl Transaction {
             sys::write_atomic(&saved, &old_cache)?;
             fs::set_permissions(&saved, fs::metadata(CacheFile::path(build_dir))?.permissions())?;
         }
+        let could_build = directory.has_build_file();
         undo.build_files(build_dir).try_for_each(|file| file.outdate())?;
         let moves_platform = undo.platform_files.is_none();
-        let transaction = Self::prepare(directory, plan, Some(undo))?;
+        let transaction = Self { could_build, ..Self::prepare(directory, plan, Some(undo))? };
+        sys::remove_durably(&store.stamp())?;
         Store::write(&store.marker(), &transaction.marker)?;
         let change = || {
             if moves_platform {
@@ -251,7 +263,7 @@ impl Transaction {
         let is_change = undo.is_some() || plan.choices != directory.choices;
         serial += u64::from(is_change);
         let marker = Marker { next: Record { serial, choices: plan.choices.clone() }, undo };
-        Ok(Self { build_dir: directory.build_dir.clone(), store, marker })
+        Ok(Self { build_dir: directory.build_dir.clone(), store, marker, could_build: false })
     }
 
     pub fn commit(&self, choices: &Choices) -> Result<()> {
@@ -261,6 +273,11 @@ impl Transaction {
             undo.remove_other_build_file(&self.build_dir, &undo.old_generator, &undo.new_generator)?;
         }
         settle(&self.store)
+    }
+
+    /// Whether the directory had a build file when the change began.
+    pub fn could_build(&self) -> bool {
+        self.could_build
     }
 
     pub fn roll_back(self) -> Result<()> {
@@ -297,7 +314,6 @@ impl Undo {
             set_modified(&saved_cache, SystemTime::now())?;
             sys::rename_durably(&saved_cache, &cache)?;
         }
-        sys::remove_durably(&store.stamp())?;
         settle(&store)
     }
 

@@ -32,7 +32,7 @@ const TOOLS: [&str; 16] = [
 ];
 
 /// The `<LANG>` of `CMAKE_<LANG>_COMPILER`.
-pub(super) fn compiler_language(name: &str) -> Option<&str> {
+pub fn compiler_language(name: &str) -> Option<&str> {
     let language = name.strip_prefix("CMAKE_")?.strip_suffix("_COMPILER")?;
     (!language.contains('_') || language.starts_with("ASM_") && !language.ends_with("_HOST"))
         .then_some(language)

@@ -20,7 +20,9 @@ use crate::model::{
     Value,
 };
 
-pub(super) use entries::{is_chosen, is_respelling, is_toolchain_choice, variable};
+pub(super) use entries::{
+    compiler_language, is_chosen, is_identity, is_respelling, is_toolchain_choice, variable,
+};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -98,7 +100,12 @@ pub(super) fn baseline_request(directory: &Directory, staged: &Request) -> Reque
     request_of(directory, cache, &directory.choices, &[])
 }
 
-fn request_of(directory: &Directory, cache: Cache, choices: &Choices, warning_flags: &[String]) -> Request {
+pub(super) fn request_of(
+    directory: &Directory,
+    cache: Cache,
+    choices: &Choices,
+    warning_flags: &[String],
+) -> Request {
     Request {
         source_dir: directory.source_dir.clone(),
         build_dir: directory.build_dir.clone(),
