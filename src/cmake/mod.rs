@@ -8,6 +8,7 @@ mod file_api;
 mod installation;
 mod line;
 mod messages;
+pub mod presets;
 mod report;
 mod scratch;
 

@@ -232,7 +232,7 @@ fn map_cache(cache: &mut Cache, map: impl Fn(&[u8]) -> Vec<u8>) {
 }
 
 /// Replaces a directory wherever it is a whole path or starts one: `/a/build` but not `/a/build2`.
-fn replace_path(text: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
+pub(super) fn replace_path(text: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
     let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.+~@".contains(byte) || !byte.is_ascii();
     let (mut result, mut copied) = (Vec::with_capacity(text.len()), 0);
     for start in text.find_iter(from) {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Edit, Environment, ItemEdit, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,11 +24,23 @@ pub struct Preset {
     pub expect: Expectations,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 pub struct BuildSettings {
     pub targets: Vec<String>,
     pub jobs: Option<u32>,
     pub configuration: Option<String>,
+}
+
+impl BuildSettings {
+    /// Takes over whatever `top` states.
+    pub fn lay(&mut self, top: Self) {
+        if !top.targets.is_empty() {
+            self.targets = top.targets;
+        }
+        self.jobs = top.jobs.or(self.jobs);
+        self.configuration = top.configuration.or(self.configuration.take());
+    }
 }
 
 /// What must hold after a configure.

@@ -1,12 +1,14 @@
 //! Reading and writing files so that a crash leaves the old content or the new.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+
+const LARGEST_TEXT: u64 = 16 << 20;
 
 /// The file's content, or `None` if there is no such file.
 pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -15,6 +17,17 @@ pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
     }
+}
+
+/// The content of a file that people edit, such as a preset. It must be UTF-8 and at most 16 MiB.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(LARGEST_TEXT + 1).read_to_end(&mut bytes));
+    let length = read.with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(length as u64 <= LARGEST_TEXT, "{} is larger than the limit of 16 MiB", path.display());
+    String::from_utf8(bytes)
+        .ok()
+        .with_context(|| format!("{} is not UTF-8; save it as UTF-8", path.display()))
 }
 
 /// Replaces a file atomically and durably, keeping its mode and any symbolic link that leads to it.

@@ -149,3 +149,13 @@ pub fn suspend_own_group() {
     // SAFETY: the call has no preconditions.
     unsafe { libc::kill(0, libc::SIGTSTP) };
 }
+
+/// What `uname -s` prints.
+pub fn system_name() -> String {
+    // SAFETY: zeros are a valid record, and its strings stay terminated whether or not the call fills it.
+    unsafe {
+        let mut names: libc::utsname = std::mem::zeroed();
+        libc::uname(&mut names);
+        std::ffi::CStr::from_ptr(names.sysname.as_ptr()).to_string_lossy().into_owned()
+    }
+}

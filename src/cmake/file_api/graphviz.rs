@@ -91,6 +91,7 @@ impl Builder<'_> {
             let is_marker =
                 node.name.trim_start_matches(['<', '/']).starts_with("LINK_") && node.name.ends_with('>');
             if is_marker
+                || to == Some(from)
                 || (kind == EdgeKind::Public && !self.is_public_link(from, node))
                 || (multi_config && kind != EdgeKind::Interface && self.is_off_link_line(from, node, to))
             {
@@ -129,11 +130,16 @@ impl Builder<'_> {
         let Some(properties) = self.properties(&self.targets[from].name) else { return false };
         let is_among = |name: &[u8]| to.aliases.iter().chain([&to.name]).any(|it| it.as_bytes() == name);
         let mut interface = properties.interface_links.split(|byte| b";,<>".contains(byte));
-        let is_in_doubt = to.kind == Some(TargetKind::ObjectLibrary)
-            || properties.dependencies.split_str(";").any(is_among);
         // A name can follow a colon, as in `$<BUILD_INTERFACE:name>`.
         let after_colon = |word: &[u8]| word.split_once_str(":").is_some_and(|(_, name)| is_among(name));
-        !is_in_doubt || interface.any(|word| is_among(word) || after_colon(word))
+        let is_named = interface.any(|word| is_among(word) || after_colon(word));
+        // A name that a generator expression computes is a link, unless there is another explanation.
+        let is_library = !matches!(
+            to.kind,
+            Some(TargetKind::ObjectLibrary | TargetKind::Executable | TargetKind::Utility)
+        );
+        let is_computed = properties.interface_links.replace("$<LINK_ONLY:", "").contains_str("$<");
+        is_named || is_computed && is_library && !properties.dependencies.split_str(";").any(is_among)
     }
 
     /// Graphviz draws the links of all configurations together; a link line shows those of this one.

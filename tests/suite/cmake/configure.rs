@@ -128,7 +128,8 @@ fn every_generator_builds_with_progress() {
             project.run(&[&format!("-DCMAKE_GENERATOR={generator}"), "-DCMAKE_BUILD_TYPE=Release"]);
             let build = |targets: &[&str]| {
                 let targets = targets.iter().map(|name| name.to_string()).collect();
-                let settings = BuildSettings { targets, jobs: None, configuration: Some("Release".into()) };
+                let settings =
+                    BuildSettings { targets, configuration: Some("Release".into()), ..Default::default() };
                 let (mut lines, environment) = (Vec::<Line>::new(), project.environment());
                 let on_line = &mut |line| lines.push(line);
                 (

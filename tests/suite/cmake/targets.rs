@@ -28,6 +28,7 @@ const TARGETS: &str = r#"
     add_library(both STATIC ../a.c)
     target_link_libraries(both PUBLIC base $<BUILD_INTERFACE:parts>)
     add_dependencies(both base)
+    add_custom_command(TARGET both POST_BUILD COMMAND echo $<TARGET_FILE:both>)
     //- a.c
     //- a.h
     //- b.c

@@ -1,0 +1,21 @@
+// The presets that are built into cmtune, in the order in which they are listed.
+[
+    ("debug", include_str!("debug.toml")),
+    ("release", include_str!("release.toml")),
+    ("profile", include_str!("profile.toml")),
+    ("asan", include_str!("asan.toml")),
+    ("ubsan", include_str!("ubsan.toml")),
+    ("tsan", include_str!("tsan.toml")),
+    ("ccache", include_str!("ccache.toml")),
+    ("sccache", include_str!("sccache.toml")),
+    ("distcc", include_str!("distcc.toml")),
+    ("clang", include_str!("clang.toml")),
+    ("iree-runtime", include_str!("iree-runtime.toml")),
+    ("iree-cpu", include_str!("iree-cpu.toml")),
+    ("iree-vulkan", include_str!("iree-vulkan.toml")),
+    ("iree-compiler", include_str!("iree-compiler.toml")),
+    ("llvm-dev", include_str!("llvm-dev.toml")),
+    ("llvm-clang", include_str!("llvm-clang.toml")),
+    ("llvm-mlir", include_str!("llvm-mlir.toml")),
+    ("igc-system", include_str!("igc-system.toml")),
+]
