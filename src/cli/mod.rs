@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand.
 
 mod apply;
+mod cache_changes;
 mod check;
 mod deps;
 mod explain;
@@ -12,6 +13,7 @@ mod manual;
 pub mod output;
 mod preset;
 mod preview;
+mod progress;
 mod project;
 mod verify;
 mod write;

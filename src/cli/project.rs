@@ -48,6 +48,9 @@ pub struct ProjectArgs {
     /// Ask real CMake, in a scratch directory, instead of predicting
     #[arg(long, help_heading = PROJECT)]
     confirm: bool,
+    /// With --confirm, let CMake download and write in the source directory
+    #[arg(long, requires = "confirm", help_heading = PROJECT)]
+    unconfined: bool,
     #[command(flatten)]
     steps: Steps,
 }
@@ -55,7 +58,12 @@ pub struct ProjectArgs {
 impl ProjectArgs {
     /// Opens the project with its edits staged, and prints what the user should know about it.
     pub fn open(&self) -> Result<Session> {
-        let mut session = Session::open(self.setup())?;
+        Self::open_with(self.setup())
+}
+
+/// The same, for a command that has changed the [`setup`](Self::setup).
+pub fn open_with(setup: Setup) -> Result<Session> {
+let mut session = Session::open(setup)?;
         session.take_notices().iter().for_each(|notice| output::note(notice));
         Ok(session)
     }
@@ -72,6 +80,7 @@ impl ProjectArgs {
             fresh: self.fresh,
             run_probes: self.run_probes,
             confirm: self.confirm,
+unconfined: self.unconfined,
             refresh: false,
         }
     }

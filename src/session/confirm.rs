@@ -44,7 +44,7 @@ pub(super) fn misprediction(predicted: &Outcome, real: &Outcome) -> Option<Diff>
     is_comparable.then(|| Diff::between(predicted, real)).filter(|diff| !diff.is_empty())
 }
 
-pub(super) fn describe_misprediction(diff: &Diff) -> String {
+pub fn describe_misprediction(diff: &Diff) -> String {
     let text = diff.to_string();
     let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).take(8).collect();
     format!("CMake's result differs from the prediction:\n{}", lines.join("\n"))

@@ -28,6 +28,8 @@ pub(super) struct Engine {
 pub(super) struct Tools {
     pub cmake: Cmake,
     pub project: Arc<Project>,
+/// The rules file that `project` was read from.
+rules: Vec<u8>,
     evaluator: Arc<Evaluator>,
     memo: Mutex<Memo<Arc<Prediction>>>,
 }
@@ -69,12 +71,18 @@ impl Engine {
         if is_stale {
             evaluator.refresh();
         }
-        let project = Arc::new(Project::load(&self.directory.source_dir, Some(&cmake.root))?);
-        Ok(Arc::clone(slot.insert(Arc::new(Tools { cmake, project, evaluator, memo: Mutex::default() }))))
+        let rules = self.directory.rules();
+let project = Arc::new(Project::load(&self.directory.source_dir, Some(&cmake.root))?);
+        Ok(Arc::clone(slot.insert(Arc::new(Tools { cmake, project, rules, evaluator, memo: Mutex::default() }))))
     }
 
     pub fn oracle(&self, cancel: &Cancel) -> Result<Oracle> {
         Ok(Oracle { tools: self.tools()?, cancel: cancel.clone() })
+    }
+
+    /// Also false while the rules file is broken, so that its repair is noticed.
+    pub fn are_rules_current(&self) -> bool {
+        lock(&self.tools).as_ref().is_some_and(|tools| tools.rules == self.directory.rules())
     }
 
     /// What each remembered answer has read.

@@ -8,6 +8,7 @@ mod confirm;
 mod directory;
 mod engine;
 mod expect;
+mod export;
 mod live;
 mod memo;
 mod plan;
@@ -30,6 +31,8 @@ use report::Inquiry;
 use staging::History;
 
 pub use apply::{Applied, ApplyOptions, Ending, Progress, Scrutiny, Stage};
+pub use confirm::describe_misprediction;
+pub use export::Setting;
 pub use live::{Event, Finished, Job, Live};
 pub use plan::{CacheChange, Plan};
 pub use report::Report;
@@ -43,6 +46,7 @@ pub struct Session {
     /// For the current staging; provisional until something has needed it exact.
     plan: Arc<Plan>,
     confirm: bool,
+unconfined: bool,
     notices: Vec<String>,
 }
 
@@ -72,14 +76,14 @@ impl Session {
                 (Directory::load(Some(&source_dir), &build_dir, setup.fresh)?, presets)
             }
         };
-        let Setup { cmake, steps, warning_flags, fresh, refresh, run_probes, confirm, .. } = setup;
+        let Setup { cmake, steps, warning_flags, fresh, refresh, run_probes, confirm, unconfined, .. } = setup;
         let mut history = History::default();
         history.push(Staging { presets: presets.map(Arc::new), steps, warning_flags, fresh, refresh });
         let plan = Arc::new(Plan::new(&directory, history.current(), None)?);
         let notices = [&directory.notices[..], &plan.notices].concat();
         let directory = Arc::new(directory);
         let engine = Arc::new(Engine::new(cmake, Arc::clone(&directory), run_probes));
-        Ok(Self { directory, engine, history, plan, confirm, notices })
+        Ok(Self { directory, engine, history, plan, confirm, unconfined, notices })
     }
 
     pub fn source_dir(&self) -> &Path {
@@ -326,9 +330,9 @@ impl Session {
     fn ask_cmake(&self, oracle: &Oracle, request: &Request) -> Result<(Outcome, Answer)> {
         let ask = |isolation| confirm::ask_cmake(oracle, request, isolation, &mut |_| {});
         match ask(Isolation::Confined) {
-            Err(error) if error.is::<NeedsPermit>() && self.engine.run_probes => ask(Isolation::Unconfined),
+            Err(error) if error.is::<NeedsPermit>() && self.unconfined => ask(Isolation::Unconfined),
             Err(error) if error.is::<NeedsPermit>() => bail!(
-                "cannot ask CMake safely: {error}. With --run-probes it runs unconfined, free to download \
+                "cannot ask CMake safely: {error}. With --unconfined it may run all the same, free to download \
                  and to write in the source directory"
             ),
             answer => answer,

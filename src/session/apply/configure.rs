@@ -63,7 +63,7 @@ impl Task {
         if let (Ending::Configured, Some((request, sequel))) = (ending, sequel)
             && sequel.answer.outcome.is_exact()
             && sequel.inputs.is_complete()
-            && !edited_meanwhile(&sequel, started, &request)
+            && !sequel.inputs.changed_since(started, &request.build_dir)
         {
             let stamp = Stamp::new(&self.directory, &request, cmake, sequel.inputs.clone());
             stamp.save(&self.directory, &self.staging, &report.findings);
@@ -150,9 +150,7 @@ impl Task {
     }
 }
 
-fn edited_meanwhile(_sequel: &Prediction, _started: SystemTime, _request: &Request) -> bool {
-    false
-}
+
 
 trait Relay {
     fn relay_to<T>(&self, other: &Cancel, work: impl FnOnce() -> T) -> T;

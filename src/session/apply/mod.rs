@@ -87,7 +87,8 @@ pub struct Applied {
     pub built: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Ending {
     /// Nothing had changed, so CMake did not run.
     UpToDate,

@@ -62,8 +62,7 @@ impl Judged {
 }
 
 fn standards(directory: &Directory) -> String {
-    let rules = std::fs::read(directory.source_dir.join(".cmtune/rules.toml")).unwrap_or_default();
-    digest(&[rules, format!("{:?}", directory.choices.asked).into_bytes()].concat())
+    digest(&[directory.rules(), format!("{:?}", directory.choices.asked).into_bytes()].concat())
 }
 
 /// `None` for a staging that does something each time it is applied, or depends on a script.

@@ -151,6 +151,11 @@ impl Directory {
         notices
     }
 
+    /// The project's rules file, unparsed; empty if there is none.
+    pub fn rules(&self) -> Vec<u8> {
+        std::fs::read(self.source_dir.join(".cmtune/rules.toml")).unwrap_or_default()
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         self.bytes() == other.bytes() && self.choices == other.choices && self.unsettled == other.unsettled
     }

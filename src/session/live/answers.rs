@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Lane, Live, Message};
+use super::{Lane, Live, Message, Watcher};
 use crate::cmake;
 use crate::model::{Answer, Cancel, Cancelled, Code, Outcome, Request, Severity};
 use crate::session::confirm::{confirmed, misprediction};
@@ -52,10 +52,13 @@ impl Live {
     /// Makes the report again, for a staging that has not changed.
     pub(super) fn restate(&mut self) {
         self.lanes.clear(Lane::Fixes);
-        if self.is_changing_directory() {
+        let subject = (Arc::clone(&self.session.directory), Arc::clone(&self.session.engine));
+self.watcher.iter().for_each(|watcher| watcher.follow(self.running.is_none().then(|| subject.clone())));
+if self.is_changing_directory() {
             return self.lanes.clear(Lane::Staged);
         }
         let (serial, outbox) = (self.serial, self.outbox.clone());
+let watcher = self.watcher.as_ref().map(Watcher::shared);
         let work = Work {
             engine: Arc::clone(&self.session.engine),
             directory: Arc::clone(&self.session.directory),
@@ -69,6 +72,7 @@ impl Live {
                 }
             };
             publish(work.report(cancel, &|report| publish(Ok(report))));
+watcher.iter().for_each(|watcher| watcher.extend());
         });
     }
 

@@ -72,9 +72,7 @@ impl Live {
         self.running = Some(Running { job, cancel, thread: Some(thread) });
         self.open_question = None;
         self.lanes.clear(Lane::WhatIf);
-        if self.is_changing_directory() {
-            self.restate();
-        }
+        self.restate();
         true
     }
 

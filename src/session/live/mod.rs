@@ -4,6 +4,7 @@ mod answers;
 mod jobs;
 mod lanes;
 mod questions;
+mod watcher;
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,6 +17,7 @@ use super::engine::Engine;
 use super::{Plan, Progress, Report, Session, Staging};
 use answers::Witness;
 use jobs::{Done, Running};
+use watcher::Watcher;
 use lanes::{Lane, Lanes};
 use questions::{Question, Reply};
 
@@ -37,8 +39,8 @@ enum Message {
     Reply(u64, Question, Reply),
     /// The File API reply that was in this directory.
     LastRun(Arc<Directory>, Witness),
-    /// Files changed. With the build directory as it is now, if that did.
-    Changed(Option<Result<Directory>>),
+    /// Files changed while the session had this directory. With what it is now, if it changed too.
+Changed(Arc<Directory>, Option<Result<Directory>>),
     Progress(Progress),
     Done(Done),
 }
@@ -73,6 +75,7 @@ pub struct Live {
     inbox: mpsc::Receiver<Message>,
     outbox: Outbox,
     lanes: Lanes,
+watcher: Option<Watcher>,
     running: Option<Running>,
     /// Counts the changes of staging, directory and files, each of which outdates earlier work.
     serial: u64,
@@ -102,9 +105,7 @@ impl Live {
         let outbox = Outbox { sender, wake: Arc::new(wake), is_awake: Arc::default() };
         let mut live = Self {
             session,
-            inbox,
-            outbox,
-            lanes: Lanes::new(),
+            inbox, watcher: Watcher::start(outbox.clone()), outbox, lanes: Lanes::new(),
             running: None,
             serial: 0,
             report: None,
@@ -205,9 +206,7 @@ impl Live {
                 }
                 None
             }
-            Message::Changed(directory) => {
-                if self.running.is_none() {
-                    self.take_change(directory);
+            Message::Changed(was, now) => { if !self.is_changing_directory() && Arc::ptr_eq(&was, &self.session.directory) { self.take_change(now);
                 }
                 None
             }

@@ -92,7 +92,7 @@ pub(super) fn is_setting(name: &str, entry: &Entry, baseline: Option<&Answer>) -
 }
 
 /// Whether someone gave the entry its value, as opposed to leaving it to the project.
-pub(in crate::session) fn is_chosen(name: &str, entry: &Entry, baseline: Option<&Answer>) -> bool {
+pub fn is_chosen(name: &str, entry: &Entry, baseline: Option<&Answer>) -> bool {
     let forces = |answer: &Answer| {
         let trace = answer.provenance.as_ref()?.variables.get(name)?;
         let mut forced = trace.overrides.iter().filter(|change| change.kind == OverrideKind::Forced);
@@ -112,12 +112,12 @@ fn is_declared_option(name: &str, baseline: Option<&Answer>) -> bool {
         && default_of(name, baseline).is_some_and(|value| *value == "ON" || *value == "OFF")
 }
 
-fn is_default(name: &str, entry: &Entry, baseline: Option<&Answer>) -> bool {
+pub fn is_default(name: &str, entry: &Entry, baseline: Option<&Answer>) -> bool {
     default_of(name, baseline) == Some(&entry.value)
 }
 
 /// An environment variable as CMake will see it. Empty counts as unset.
-pub(in crate::session) fn variable(name: &str, environment: &Environment) -> Option<Value> {
+pub fn variable(name: &str, environment: &Environment) -> Option<Value> {
     let inherited = || std::env::var_os(name).map(|value| value.as_os_str().into());
     environment.get(name).cloned().unwrap_or_else(inherited).filter(|value| !value.is_empty())
 }
