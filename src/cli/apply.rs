@@ -50,7 +50,11 @@ pub fn run(args: Args) -> Result<Status> {
         scrutiny: if args.force { Scrutiny::ResultOnly } else { Scrutiny::Full },
         strict: args.strict,
         dry_run: args.dry_run,
-        build: builds.then_some(BuildSettings { targets: args.targets, jobs: args.jobs, configuration: args.config }),
+        build: builds.then_some(BuildSettings {
+            targets: args.targets,
+            jobs: args.jobs,
+            configuration: args.config,
+        }),
     };
     let mut reporter = Reporter::new();
     let applied = session.apply(&options, &cancel, &mut |progress| reporter.show(progress));
@@ -70,7 +74,8 @@ pub fn run(args: Args) -> Result<Status> {
         let found = findings::render(found(&applied), session.source_dir(), Painter::stdout().colored);
         output::print(format!("{}{found}{summary}\n", cache_changes::render(&applied.plan)))?;
     }
-    let is_fine = applied.ending.is_applied() || applied.ending == Ending::WouldConfigure && !would_fail(&applied);
+    let is_fine =
+        applied.ending.is_applied() || applied.ending == Ending::WouldConfigure && !would_fail(&applied);
     Ok(if is_fine && applied.built != Some(false) { Status::Fine } else { Status::Failed })
 }
 

@@ -29,12 +29,17 @@ pub fn render(plan: &Plan) -> String {
             (Some(before), Some(after)) if before.value == after.value => {
                 (CHANGED, format!("~ {name}: {} -> {}", before.ty, after.ty))
             }
-            (Some(before), Some(after)) => (CHANGED, format!("~ {name}: {} -> {}", shown(before), shown(after))),
+            (Some(before), Some(after)) => {
+                (CHANGED, format!("~ {name}: {} -> {}", shown(before), shown(after)))
+            }
         };
         text += &(painter.paint(style, line) + "\n");
     }
     if let Some(reason) = &plan.fresh {
-        text += &format!("Starting over, because {}. Your settings are kept.\n", painter.paint(Default::default(), reason));
+        text += &format!(
+            "Starting over, because {}. Your settings are kept.\n",
+            painter.paint(Default::default(), reason)
+        );
     }
     let is_shown = |change: &&CacheChange| change.before.as_ref().is_some_and(Entry::is_shown);
     let rederived = plan.changes.iter().filter(|change| plan.rederived.binary_search(&change.name).is_ok());

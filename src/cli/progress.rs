@@ -28,7 +28,11 @@ impl Reporter {
             Progress::Line(Line { text, progress: Some(progress) }) if self.is_terminal => {
                 if self.drawn.is_none_or(|at| at.elapsed() > BETWEEN_DRAWS) {
                     // The bar replaces the tool's own count.
-                    self.draw(&format!("{} {}", bar(progress), text.split_once("] ").map_or(&*text, |(_, rest)| rest)));
+                    self.draw(&format!(
+                        "{} {}",
+                        bar(progress),
+                        text.split_once("] ").map_or(&*text, |(_, rest)| rest)
+                    ));
                 }
             }
             Progress::Line(line) => self.line(&line.text),
@@ -57,7 +61,8 @@ impl Reporter {
 
     fn draw(&mut self, status: &str) {
         // A line that wraps cannot be erased.
-        let mut room = crossterm::terminal::size().ok().filter(|size| size.0 > 0).map_or(80, |size| usize::from(size.0));
+        let mut room =
+            crossterm::terminal::size().ok().filter(|size| size.0 > 0).map_or(80, |size| usize::from(size.0));
         let fits = |c: &char| {
             room = room.saturating_sub(c.width().unwrap_or(0));
             room > 0

@@ -59,11 +59,11 @@ impl ProjectArgs {
     /// Opens the project with its edits staged, and prints what the user should know about it.
     pub fn open(&self) -> Result<Session> {
         Self::open_with(self.setup())
-}
+    }
 
-/// The same, for a command that has changed the [`setup`](Self::setup).
-pub fn open_with(setup: Setup) -> Result<Session> {
-let mut session = Session::open(setup)?;
+    /// The same, for a command that has changed the [`setup`](Self::setup).
+    pub fn open_with(setup: Setup) -> Result<Session> {
+        let mut session = Session::open(setup)?;
         session.take_notices().iter().for_each(|notice| output::note(notice));
         Ok(session)
     }
@@ -80,7 +80,7 @@ let mut session = Session::open(setup)?;
             fresh: self.fresh,
             run_probes: self.run_probes,
             confirm: self.confirm,
-unconfined: self.unconfined,
+            unconfined: self.unconfined,
             refresh: false,
         }
     }

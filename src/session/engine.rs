@@ -28,8 +28,8 @@ pub(super) struct Engine {
 pub(super) struct Tools {
     pub cmake: Cmake,
     pub project: Arc<Project>,
-/// The rules file that `project` was read from.
-rules: Vec<u8>,
+    /// The rules file that `project` was read from.
+    rules: Vec<u8>,
     evaluator: Arc<Evaluator>,
     memo: Mutex<Memo<Arc<Prediction>>>,
 }
@@ -72,8 +72,14 @@ impl Engine {
             evaluator.refresh();
         }
         let rules = self.directory.rules();
-let project = Arc::new(Project::load(&self.directory.source_dir, Some(&cmake.root))?);
-        Ok(Arc::clone(slot.insert(Arc::new(Tools { cmake, project, rules, evaluator, memo: Mutex::default() }))))
+        let project = Arc::new(Project::load(&self.directory.source_dir, Some(&cmake.root))?);
+        Ok(Arc::clone(slot.insert(Arc::new(Tools {
+            cmake,
+            project,
+            rules,
+            evaluator,
+            memo: Mutex::default(),
+        }))))
     }
 
     pub fn oracle(&self, cancel: &Cancel) -> Result<Oracle> {
@@ -159,3 +165,15 @@ impl Oracle {
 pub(super) fn is_pending(answer: &Answer) -> bool {
     answer.outcome.unknowns.iter().any(|unknown| unknown.pending)
 }
+
+pub(super) trait InputPlaces {
+    fn watched(&self) -> impl Iterator<Item = &Path> {
+        std::iter::empty()
+    }
+
+    fn changed_since(&self, _time: std::time::SystemTime, _except: &Path) -> bool {
+        false
+    }
+}
+
+impl InputPlaces for Inputs {}

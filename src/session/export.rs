@@ -3,9 +3,9 @@
 use anyhow::Result;
 use bstr::{ByteSlice, ByteVec};
 
-use super::{Plan, Session};
 use super::directory::GENERATOR;
 use super::plan::{is_chosen, is_default};
+use super::{Plan, Session};
 use crate::cmake;
 use crate::model::{Change, Edit, Entry, EntryType, Origin, Value};
 
@@ -32,7 +32,8 @@ impl Session {
         };
         let is_inherited = |name: &String| plan.choices.origin(name) == Origin::Inherited;
         let inherited = plan.request.cache.iter().filter(|(name, entry)| {
-            is_inherited(name) && (is_chosen(name, entry, Some(&answer)) || is_generator(name) && !entry.value.is_empty())
+            is_inherited(name)
+                && (is_chosen(name, entry, Some(&answer)) || is_generator(name) && !entry.value.is_empty())
         });
         let mut settings: Vec<_> = inherited.map(|(name, entry)| setting(name, entry)).collect();
         settings.extend(asked(&plan).map(|(name, entry)| setting(name, &entry)));
@@ -172,7 +173,9 @@ fn flag(edit: &Edit) -> Vec<Vec<u8>> {
 }
 
 fn shell_word(word: &[u8]) -> Vec<u8> {
-    if !word.is_empty() && word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-+=:,./@%".contains(byte)) {
+    if !word.is_empty()
+        && word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-+=:,./@%".contains(byte))
+    {
         return word.to_vec();
     }
     [b"'", &word.replace("'", r"'\''")[..], b"'"].concat()

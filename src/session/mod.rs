@@ -46,7 +46,7 @@ pub struct Session {
     /// For the current staging; provisional until something has needed it exact.
     plan: Arc<Plan>,
     confirm: bool,
-unconfined: bool,
+    unconfined: bool,
     notices: Vec<String>,
 }
 
@@ -76,7 +76,8 @@ impl Session {
                 (Directory::load(Some(&source_dir), &build_dir, setup.fresh)?, presets)
             }
         };
-        let Setup { cmake, steps, warning_flags, fresh, refresh, run_probes, confirm, unconfined, .. } = setup;
+        let Setup { cmake, steps, warning_flags, fresh, refresh, run_probes, confirm, unconfined, .. } =
+            setup;
         let mut history = History::default();
         history.push(Staging { presets: presets.map(Arc::new), steps, warning_flags, fresh, refresh });
         let plan = Arc::new(Plan::new(&directory, history.current(), None)?);

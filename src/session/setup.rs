@@ -24,8 +24,8 @@ pub struct Setup {
     pub run_probes: bool,
     /// Answers come from real CMake, run in a scratch directory.
     pub confirm: bool,
-/// That run may download and write in the source directory, if it turns out to need to.
-pub unconfined: bool,
+    /// That run may download and write in the source directory, if it turns out to need to.
+    pub unconfined: bool,
 }
 
 /// The directories that the user named, absolute. At least one is known.

@@ -5,8 +5,10 @@ mod files;
 mod lock;
 mod paths;
 mod process;
+mod watch;
 
 pub use files::*;
 pub use lock::*;
 pub use paths::*;
 pub use process::*;
+pub use watch::*;

@@ -41,7 +41,9 @@ impl Watch {
         let Some(events) = self.events.as_ref().filter(|_| !watched.contains(directory)) else { return };
         match platform::add(events, directory) {
             Ok(()) => drop(watched.insert(directory.to_owned())),
-            Err(error) if error.raw_os_error() == Some(libc::ENOSPC) => self.must_poll.store(true, Ordering::Relaxed),
+            Err(error) if error.raw_os_error() == Some(libc::ENOSPC) => {
+                self.must_poll.store(true, Ordering::Relaxed)
+            }
             Err(_) => {}
         }
     }
@@ -63,7 +65,11 @@ impl Watch {
         }
         std::thread::sleep(QUIET_TIME);
         let mut buffer = [0; 16 << 10];
-        while self.events.as_ref().is_some_and(|mut events| events.read(&mut buffer).is_ok_and(|length| length > 0)) {}
+        while self
+            .events
+            .as_ref()
+            .is_some_and(|mut events| events.read(&mut buffer).is_ok_and(|length| length > 0))
+        {}
         true
     }
 }
@@ -85,7 +91,8 @@ mod platform {
 
     pub fn add(events: &File, directory: &Path) -> io::Result<()> {
         let path = CString::new(directory.as_os_str().as_encoded_bytes())?;
-        let changes = libc::IN_CLOSE_WRITE | libc::IN_MOVE | libc::IN_CREATE | libc::IN_DELETE | libc::IN_ATTRIB;
+        let changes =
+            libc::IN_CLOSE_WRITE | libc::IN_MOVE | libc::IN_CREATE | libc::IN_DELETE | libc::IN_ATTRIB;
         // SAFETY: `path` is a C string that outlives the call.
         match unsafe { libc::inotify_add_watch(events.as_raw_fd(), path.as_ptr(), changes) } {
             -1 => Err(io::Error::last_os_error()),

@@ -13,6 +13,7 @@ use crate::model::{Cache, Cancel, Cancelled, Outcome, Request, Verdict};
 use crate::session::Report;
 use crate::session::confirm::{confirmed, misprediction};
 use crate::session::directory::{Transaction, cache_saved_at};
+use crate::session::engine::InputPlaces;
 use crate::session::report::{Inquiry, side_by_side};
 use crate::sys::DirLock;
 
@@ -149,8 +150,6 @@ impl Task {
         Ok(())
     }
 }
-
-
 
 trait Relay {
     fn relay_to<T>(&self, other: &Cancel, work: impl FnOnce() -> T) -> T;

@@ -53,12 +53,14 @@ impl Live {
     pub(super) fn restate(&mut self) {
         self.lanes.clear(Lane::Fixes);
         let subject = (Arc::clone(&self.session.directory), Arc::clone(&self.session.engine));
-self.watcher.iter().for_each(|watcher| watcher.follow(self.running.is_none().then(|| subject.clone())));
-if self.is_changing_directory() {
+        self.watcher
+            .iter()
+            .for_each(|watcher| watcher.follow(self.running.is_none().then(|| subject.clone())));
+        if self.is_changing_directory() {
             return self.lanes.clear(Lane::Staged);
         }
         let (serial, outbox) = (self.serial, self.outbox.clone());
-let watcher = self.watcher.as_ref().map(Watcher::shared);
+        let watcher = self.watcher.as_ref().map(Watcher::shared);
         let work = Work {
             engine: Arc::clone(&self.session.engine),
             directory: Arc::clone(&self.session.directory),
@@ -72,7 +74,7 @@ let watcher = self.watcher.as_ref().map(Watcher::shared);
                 }
             };
             publish(work.report(cancel, &|report| publish(Ok(report))));
-watcher.iter().for_each(|watcher| watcher.extend());
+            watcher.iter().for_each(|watcher| watcher.extend());
         });
     }
 

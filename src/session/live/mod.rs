@@ -17,9 +17,9 @@ use super::engine::Engine;
 use super::{Plan, Progress, Report, Session, Staging};
 use answers::Witness;
 use jobs::{Done, Running};
-use watcher::Watcher;
 use lanes::{Lane, Lanes};
 use questions::{Question, Reply};
+use watcher::Watcher;
 
 pub use jobs::{Finished, Job};
 
@@ -40,7 +40,7 @@ enum Message {
     /// The File API reply that was in this directory.
     LastRun(Arc<Directory>, Witness),
     /// Files changed while the session had this directory. With what it is now, if it changed too.
-Changed(Arc<Directory>, Option<Result<Directory>>),
+    Changed(Arc<Directory>, Option<Result<Directory>>),
     Progress(Progress),
     Done(Done),
 }
@@ -75,7 +75,7 @@ pub struct Live {
     inbox: mpsc::Receiver<Message>,
     outbox: Outbox,
     lanes: Lanes,
-watcher: Option<Watcher>,
+    watcher: Option<Watcher>,
     running: Option<Running>,
     /// Counts the changes of staging, directory and files, each of which outdates earlier work.
     serial: u64,
@@ -105,7 +105,10 @@ impl Live {
         let outbox = Outbox { sender, wake: Arc::new(wake), is_awake: Arc::default() };
         let mut live = Self {
             session,
-            inbox, watcher: Watcher::start(outbox.clone()), outbox, lanes: Lanes::new(),
+            inbox,
+            watcher: Watcher::start(outbox.clone()),
+            outbox,
+            lanes: Lanes::new(),
             running: None,
             serial: 0,
             report: None,
@@ -206,7 +209,9 @@ impl Live {
                 }
                 None
             }
-            Message::Changed(was, now) => { if !self.is_changing_directory() && Arc::ptr_eq(&was, &self.session.directory) { self.take_change(now);
+            Message::Changed(was, now) => {
+                if !self.is_changing_directory() && Arc::ptr_eq(&was, &self.session.directory) {
+                    self.take_change(now);
                 }
                 None
             }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::{Message, Outbox};
 use crate::eval::host::Inputs;
 use crate::session::directory::Directory;
-use crate::session::engine::{Engine, lock};
+use crate::session::engine::{Engine, InputPlaces, lock};
 use crate::sys::{Watch, WatchGuard};
 
 pub(super) struct Watcher {
@@ -60,7 +60,8 @@ impl Shared {
         self.extend();
         let reloaded = (!directory.is_current()).then(|| directory.reload());
         let reloaded = reloaded.filter(|now| !now.as_ref().is_ok_and(|now| now.is_same(&directory)));
-        if reloaded.is_none() && engine.are_rules_current() && engine.inputs().iter().all(Inputs::is_current) {
+        if reloaded.is_none() && engine.are_rules_current() && engine.inputs().iter().all(Inputs::is_current)
+        {
             return None;
         }
         self.watch.forget();
