@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::fs;
 use std::hash::BuildHasher;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::disk::{Disk, Entry, Listing, Shape, digest};
-use super::probe::significant;
+use super::probe::{is_kernel_file, significant};
 use super::{Files, process_environment};
 use crate::model::Value;
 use crate::sys::confine::Stamp;
@@ -78,6 +79,27 @@ impl Inputs {
             return Some("$ENV{*}".into());
         }
         self.directories().iter().find_map(DirectoryFacts::first_change)
+    }
+
+    /// The directories in which a file was read or whose names were listed. Empty once stored.
+    pub fn watched(&self) -> impl Iterator<Item = &Path> {
+        let is_watched = |reading: &&Reading| reading.listed || reading.read_entries().next().is_some();
+        self.0
+            .readings
+            .iter()
+            .filter(is_watched)
+            .filter_map(|reading| reading.listing.path[..].to_path().ok())
+    }
+
+    /// Whether a file that was read, other than under `except`, has been changed since `time`.
+    pub fn changed_since(&self, time: SystemTime, except: &Path) -> bool {
+        let except = except.canonicalize().unwrap_or_else(|_| except.into());
+        let outside =
+            self.0.readings.iter().filter(|reading| !reading.listing.path.to_path().starts_with(&except));
+        let stored = outside.filter(|reading| !is_kernel_file(&reading.listing.path));
+        stored
+            .flat_map(Reading::read_entries)
+            .any(|entry| entry.status().is_some_and(|it| it.stamp.time() > time))
     }
 
     fn directories(&self) -> &[DirectoryFacts] {
@@ -151,6 +173,11 @@ impl Reading {
     pub fn names(&mut self) -> impl Iterator<Item = &[u8]> {
         self.listed = true;
         self.listing.names()
+    }
+
+    fn read_entries(&self) -> impl Iterator<Item = &Entry> {
+        let is_read = |asked: &Asked| asked.has(Asked::CONTENT) || asked.has(Asked::STATUS);
+        self.entries.iter().filter(move |(_, asked)| is_read(asked)).filter_map(|(entry, _)| entry.as_deref())
     }
 
     fn facts(&self) -> DirectoryFacts {

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use super::probe::{Keys, Place, Queue, Record, Validity};
 use super::{Doubt, Files, Inputs, Probe, Probed, Question, Shared};
 use crate::model::{Cancel, Request, Value};
-use crate::sys::confine::Change;
+use crate::sys::confine::{self, Change};
 
 /// The files (through `Deref`), the environment and the probes of one evaluation.
 pub struct World<'h> {
@@ -85,9 +85,15 @@ impl<'h> World<'h> {
         // Read first: a run that ends in between must not be taken for an older one.
         let runs = self.host.queue.runs(keys);
         let guess = match self.recall(question, keys) {
-            Ok((record, doubt)) => return self.accept(&record, doubt),
+            Ok((doubt, record)) => return self.accept(&record, doubt),
             Err(guess) => guess,
         };
+        if let Some(obstacle) = confine::obstacle().filter(|_| !self.host.settings.run_unconfined) {
+            let reason =
+                format!("was not run, as it cannot be confined here ({obstacle}); --run-probes allows it");
+            self.volatile = true;
+            return self.guess(guess, Doubt::Refused(reason));
+        }
         let probe = Probe {
             question: question.clone(),
             keys,
@@ -108,9 +114,13 @@ impl<'h> World<'h> {
             }
             None => self.pending.push(probe),
         }
-        match guess {
-            Some(record) => self.accept(&record, Some(Doubt::Pending)),
-            None => Probed { reply: None, doubt: Some(Doubt::Pending), changed: Vec::new() },
+        self.guess(guess, Doubt::Pending)
+    }
+
+    fn guess(&mut self, record: Option<Arc<Record>>, doubt: Doubt) -> Probed {
+        match record {
+            Some(record) => self.accept(&record, Some(doubt)),
+            None => Probed { reply: None, doubt: Some(doubt), changed: Vec::new() },
         }
     }
 
@@ -126,15 +136,15 @@ impl<'h> World<'h> {
         &mut self,
         question: &Question,
         keys: Keys,
-    ) -> Result<(Arc<Record>, Option<Doubt>), Option<Arc<Record>>> {
+    ) -> Result<(Option<Doubt>, Arc<Record>), Option<Arc<Record>>> {
         let (generation, mut guess) = (self.host.generation.load(Ordering::Relaxed), None);
         for record in self.host.memory.recall(keys, question.kind, &self.place.build_dir) {
             if record.key == keys.exact && record.is_trusted(question.kind, generation, self.host.boot()) {
-                let refusal = record.refusal.clone().map(Doubt::Refused);
                 match Validity::of(&record.facts, &mut self.files, &self.place.build_dir) {
-                    Validity::Holds => return Ok((record, refusal)),
+                    Validity::Holds => return Ok((record.doubt(), record)),
                     Validity::Unknown(token) => {
-                        return Ok((record, refusal.or(Some(Doubt::Inherited(token)))));
+                        let refusal = record.refusal.clone().map(Doubt::Refused);
+                        return Ok((refusal.or(Some(Doubt::Inherited(token))), record));
                     }
                     Validity::Differs => {}
                 }
@@ -145,7 +155,7 @@ impl<'h> World<'h> {
     }
 
     fn accept(&mut self, record: &Record, doubt: Option<Doubt>) -> Probed {
-        self.volatile |= record.volatile || record.refusal.is_some();
+        self.volatile |= record.volatile || record.doubt().is_some();
         // What a thwarted run leaves behind is a worse guess than what was there.
         for (path, change) in record.changes.iter().filter(|_| record.refusal.is_none()) {
             let mut change = change.clone().map(|bytes| Arc::new(bytes.to_vec()));

@@ -88,6 +88,10 @@ impl<'a> Streams<'a> {
     pub fn connect(job: &Job, cancel: &'a Cancel) -> io::Result<(Self, Vec<[OwnedFd; 3]>)> {
         let ((stdout, to_stdout), (stderr, to_stderr)) = (io::pipe()?, io::pipe()?);
         let to_stderr = if job.merge_output { to_stdout.try_clone()? } else { to_stderr };
+        // Opening a pipe would wait for ever.
+        if job.input.as_ref().is_some_and(|input| !input.is_file()) {
+            return Err(io::Error::other("its input is not a regular file"));
+        }
         let mut input: OwnedFd = File::open(job.input.as_deref().unwrap_or("/dev/null".as_ref()))?.into();
         let mut descriptors = Vec::new();
         for _ in 1..job.commands.len() {

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use change::Change;
 pub use job::{Exit, Job, Output};
-pub use stamp::{Permission, Stamp, mode_of};
+pub use stamp::{Permission, Stamp, make_private_directory, mode_of};
 
 use crate::model::Cancel;
 

@@ -1,9 +1,10 @@
 //! Cheap evidence that a file has not changed, and what the user may do with it.
 
 use std::ffi::CString;
-use std::fs::Metadata;
+use std::fs::{DirBuilder, Metadata};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -47,6 +48,10 @@ impl Permission {
             // SAFETY: the pointer is to a live, terminated string.
             .is_ok_and(|path| unsafe { libc::access(path.as_ptr(), self as i32) } == 0)
     }
+}
+
+pub fn make_private_directory(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// The permission bits, as `chmod` takes them.

@@ -163,6 +163,14 @@ fn ordinary_tools_are_refused_nothing() {
 }
 
 #[test]
+fn a_clean_checkout_looks_clean_through_a_layer() {
+    let project = Project::new("//- a\na\n");
+    let commit = "git init -q .; touch -d 2001-01-01 a; git add a; git -c user.name=a -c user.email=a@example.com commit -qm a";
+    assert_eq!(shell(&project, commit).run_unconfined(&Cancel::default()).unwrap().exits, [Exit::Code(0)]);
+    assert_eq!(printed(&run(&project, &shell(&project, "git diff-index HEAD; git status -s"))), "");
+}
+
+#[test]
 fn pipelines_end_as_they_do_unconfined() {
     let project = Project::new("//- in\nb\na\n");
     let commands = [&["sort"][..], &["sh", "-c", "cat; echo e >&2; exit 3"], &["sh", "-c", "cat; kill $$"]];

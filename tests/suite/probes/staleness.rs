@@ -80,6 +80,27 @@ fn what_tells_the_time_is_run_each_time() {
 }
 
 #[test]
+fn an_answer_that_varies_is_unknown_where_it_matters() {
+    for (command, result) in
+        [("date", Verdict::Unknown), ("mktemp -u", Verdict::Unknown), ("mktemp > /dev/null", Verdict::Ok)]
+    {
+        let project = project_with(cmake4(), &format!("{ASK}set(O \"${{o}}\" CACHE STRING \"\")"));
+        project.write("ask.sh", command);
+        assert_eq!(predict(&evaluator(&project), &project.request(&[])).result, result, "{command}");
+    }
+}
+
+#[test]
+fn a_change_of_the_input_file_is_seen() {
+    let project = project_with(cmake4(), &ASK.replace("OUTPUT_VARIABLE", "INPUT_FILE data OUTPUT_VARIABLE"));
+    project.write("ask.sh", "cat");
+    for text in ["a", "b"] {
+        project.write("data", text);
+        assert_eq!(ask_anew(&project, &project.request(&[])), (format!("o={text}|"), false));
+    }
+}
+
+#[test]
 fn a_refresh_runs_processes_again_and_an_edit_does_not() {
     let project = project_with(cmake4(), ASK);
     project.write("ask.sh", "od -An -N8 -tx8 /dev/urandom");

@@ -1,6 +1,5 @@
 //! The records of probes, in memory and in the cache directory.
 
-use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Once};
@@ -11,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Key, Keys, Kind, Record};
 use crate::eval::host::lock;
 use crate::model::Value;
-use crate::sys;
+use crate::sys::{self, confine};
 
 /// Its number changes with the meaning of what is stored.
 const FOLDER: &str = "probes-1";
@@ -26,12 +25,12 @@ pub struct Memory {
     folder: Option<PathBuf>,
     /// By `Keys::similar`, newest first.
     groups: Mutex<FxHashMap<Key, Vec<Arc<Record>>>>,
-    swept: Once,
+    prepared: Once,
 }
 
 impl Memory {
     pub fn new(cache_dir: Option<&Path>) -> Self {
-        Self { folder: cache_dir.map(|it| it.join(FOLDER)), groups: Mutex::default(), swept: Once::new() }
+        Self { folder: cache_dir.map(|it| it.join(FOLDER)), groups: Mutex::default(), prepared: Once::new() }
     }
 
     /// The records of that very question, best first, or else one of a similar question.
@@ -49,16 +48,16 @@ impl Memory {
     }
 
     /// Replaces any record of the same question in the same state of the files.
-    pub fn add(&self, keys: Keys, mut record: Record, store: bool) -> Arc<Record> {
+    pub fn add(&self, keys: Keys, kind: Kind, mut record: Record, store: bool) -> Arc<Record> {
         let same = |old: &Record, new: &Record| {
             (old.key, &old.build_dir, &old.facts) == (new.key, &new.build_dir, &new.facts)
         };
         let mut groups = lock(&self.groups);
         let group = groups.entry(keys.similar).or_default();
-        if let Some(old) = group.iter().find(|old| same(old, &record)) {
-            record.volatile |=
-                old.volatile || record.generation.is_some() && old.reply.stdout != record.reply.stdout;
-        }
+        let differs =
+            |old: &Record| old.boot == record.boot && !old.volatile && old.reply.stdout != record.reply.stdout;
+        // Detection prints the names of temporary files, which no one uses.
+        record.varies |= kind == Kind::Process && !record.volatile && group.iter().any(|old| same(old, &record) && differs(old));
         let record = Arc::new(record);
         let insert = |group: &mut Vec<Arc<Record>>, limit: usize| {
             group.retain(|old| !same(old, &record));
@@ -76,11 +75,7 @@ impl Memory {
     }
 
     fn file(&self, key: Key) -> Option<PathBuf> {
-        let name = key.iter().fold(String::new(), |mut name, byte| {
-            let _ = write!(name, "{byte:02x}");
-            name
-        });
-        Some(self.folder.as_ref()?.join(name))
+        Some(self.folder.as_ref()?.join(format!("{:032x}", u128::from_le_bytes(key))))
     }
 
     /// A damaged file is as good as none.
@@ -91,7 +86,11 @@ impl Memory {
     /// A failure costs only time later.
     fn save(&self, key: Key, records: &[Arc<Record>]) {
         let (Some(folder), Some(file)) = (&self.folder, self.file(key)) else { return };
-        self.swept.call_once(|| sweep(folder));
+        self.prepared.call_once(|| {
+            // What a process printed may be secret.
+            let _ = confine::make_private_directory(folder);
+            sweep(folder);
+        });
         if let Some(text) = serde_json::to_vec(records).ok().filter(|text| text.len() <= MAX_STORED_BYTES) {
             let _ = sys::write_disposable(&file, &text);
         }

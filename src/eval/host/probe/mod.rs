@@ -15,7 +15,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-pub(super) use fingerprint::Validity;
+pub(super) use fingerprint::{Validity, is_kernel_file};
 pub(super) use memory::Memory;
 pub(super) use record::Record;
 pub(super) use schedule::Queue;
@@ -100,6 +100,8 @@ pub enum Doubt {
     Pending,
     /// It cannot be answered. The text follows the probe's name: "tried to use the network".
     Refused(String),
+    /// The real run will give another answer, as one that tells the time does.
+    Varies,
     /// It read a file that rests on the unknown with this token.
     Inherited(u32),
 }

@@ -8,12 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fact;
 use super::relocate::relocate;
-use super::{Key, Kind, Reply};
+use super::{Doubt, Key, Kind, Reply};
 use crate::model::Value;
-use crate::sys::confine::Change;
+use crate::sys::confine::{Access, Change};
 
 /// After this long, a project's process is run again even if no file that it read has changed.
 const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
+
+const TWO_DAYS: u64 = 2 * 24 * 60 * 60;
+const YEAR: u64 = 31_556_952;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
@@ -26,6 +29,8 @@ pub struct Record {
     pub facts: Vec<Fact>,
     /// The answer may depend on more than the facts, such as the time.
     pub volatile: bool,
+    /// Even the next run gives another answer.
+    pub varies: bool,
     pub time: SystemTime,
     pub boot: u64,
     /// The host's count of refreshes when it ran this. `None` for another process's run.
@@ -38,7 +43,7 @@ impl Record {
     pub fn is_trusted(&self, kind: Kind, generation: u32, boot: u64) -> bool {
         match kind {
             _ if self.generation == Some(generation) => true,
-            _ if self.volatile => false,
+            _ if self.volatile || self.varies => false,
             Kind::Check => true,
             Kind::Detection => self.boot == boot,
             Kind::Process => {
@@ -79,17 +84,27 @@ impl Record {
         }
     }
 
-    /// Reading the clock takes no system call, so the output is the only sign of it.
-    pub fn seems_to_tell_time(&self) -> bool {
-        let seconds = self.time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let years = [seconds - seconds.min(200_000), seconds + 200_000].map(|time| 1970 + time / 31_556_952);
-        let signs = [years[0], years[1], seconds / 100_000].map(|number| number.to_string());
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.refusal.clone().map(Doubt::Refused).or(self.varies.then_some(Doubt::Varies))
+    }
+
+    /// Reading the clock takes no system call, so the only signs are in what was run and printed.
+    pub fn look_for_the_time(&mut self) {
+        let [start, end] = [self.time, SystemTime::now()]
+            .map(|it| it.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs());
         let written = self.changes.iter().filter_map(|(_, change)| match change {
             Change::File { bytes, .. } if !bytes.contains(&0) => Some(bytes),
             _ => None,
         });
-        let mut texts = [&self.reply.stdout, &self.reply.stderr].into_iter().chain(written);
-        self.facts.iter().any(|Fact(path, ..)| path.ends_with(b"/date"))
-            || texts.any(|text| signs.iter().any(|sign| text.contains_str(sign)))
+        let texts: Vec<_> = [&self.reply.stdout, &self.reply.stderr].into_iter().chain(written).collect();
+        let mentions = |number: u64| texts.iter().any(|text| text.contains_str(number.to_string()));
+        let ran_date = self
+            .facts
+            .iter()
+            .any(|Fact(path, access, _)| path.ends_with(b"bin/date") && *access == Access::Content);
+        self.varies |= ran_date || (start..=end).any(mentions);
+        // The year as it may be anywhere on earth.
+        self.volatile |=
+            [start.saturating_sub(TWO_DAYS), end + TWO_DAYS].iter().any(|time| mentions(1970 + time / YEAR));
     }
 }

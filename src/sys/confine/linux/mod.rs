@@ -19,7 +19,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 use super::job::Streams;
-use super::{Confinement, Job, Report};
+use super::{Access, Confinement, Job, Report};
 use crate::model::Cancel;
 use mounts::Mounts;
 use watch::Watcher;
@@ -29,7 +29,8 @@ pub fn run(confinement: &Confinement, job: &Job, cancel: &Cancel) -> io::Result<
         let mut watcher = Watcher::new(Mounts::prepare(confinement, job)?, confinement);
         let child_ended = signal_descriptor(libc::SIGCHLD)?;
         let (mut streams, descriptors) = Streams::connect(job, cancel)?;
-        let filter = filter::program(confinement.watch_reads);
+        job.input.iter().for_each(|input| watcher.note(input.clone(), Access::Content));
+ let filter = filter::program(confinement.watch_reads);
         let (mut running, mut listeners) = (Vec::new(), Vec::new());
         for (index, (command, descriptors)) in job.commands.iter().zip(descriptors).enumerate() {
             match spawn::spawn(command, job, descriptors, &filter, &mut watcher)? {

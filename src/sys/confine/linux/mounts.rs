@@ -63,6 +63,9 @@ impl Mounts {
             mounts.added.push((path.into(), true));
         }
         for (path, change) in &confinement.overlay {
+            if mounts.writable_mount(path).is_none() {
+                mounts.cover(nearest_directory(path.parent().unwrap_or(path)))?;
+            }
             change.make(path).map_err(|error| during(&format!("placing {}", path.display()), error))?;
         }
         Ok(mounts)
@@ -96,15 +99,14 @@ impl Mounts {
     fn rebuild(&mut self, directory: &Path) -> io::Result<()> {
         let layer = self.new_layer(directory)?;
         let mut trees = Vec::new();
-        for entry in fs::read_dir(directory)? {
-            let entry = entry?;
+        // An entry that cannot be carried over has been deleted meanwhile.
+        for entry in fs::read_dir(directory)?.flatten() {
             let (old, new) = (entry.path(), layer.join(entry.file_name()));
-            match entry.file_type()? {
-                kind if kind.is_symlink() => symlink(fs::read_link(&old)?, &new)?,
-                kind => {
-                    if kind.is_dir() { fs::create_dir(&new)? } else { fs::write(&new, "")? };
-                    trees.push((copy_tree(&old)?, old));
-                }
+            if let Ok(target) = fs::read_link(&old) {
+                symlink(target, new)?;
+            } else if let Ok((kind, tree)) = entry.file_type().and_then(|kind| Ok((kind, copy_tree(&old)?))) {
+                if kind.is_dir() { fs::create_dir(&new)? } else { fs::write(&new, "")? };
+                trees.push((tree, old));
             }
         }
         let replacement = copy_tree(&layer)?;

@@ -169,7 +169,8 @@ impl<'a> Watcher<'a> {
         if kind.is_some_and(|kind| kind.is_char_device() || kind.is_block_device() || kind.is_fifo()) {
             let real = real_path(path, true).unwrap_or_default();
             let is_allowed = DEVICES.iter().any(|it| real == Path::new(it)) || self.changed.get(&real) == Some(&false);
-            return if is_allowed { Ok(()) } else { Err(self.deny(format!("open {}", path.display()))) };
+            self.note(real, Access::Name);
+ return if is_allowed { Ok(()) } else { Err(self.deny(format!("open {}", path.display()))) };
         }
         if flags & filter::WRITING_FLAGS == 0 {
             self.note(target.path, Access::Content);

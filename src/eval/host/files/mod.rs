@@ -1,0 +1,276 @@
+//! The file system as one evaluation sees it: the disk, under an overlay of the evaluation's writes.
+
+mod doubt;
+mod resolve;
+mod write;
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::disk::{Disk, Entry, Shape};
+use super::inputs::{Asked, Reading};
+use crate::model::Value;
+use crate::sys::confine::{Permission, Stamp};
+
+const ROOT: DirectoryId = 0;
+
+type DirectoryId = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    File,
+    Directory,
+}
+
+/// Paths are absolute. Links are followed, except where a method is about the link itself.
+pub struct Files<'h> {
+    disk: &'h Disk,
+    directories: Vec<Directory>,
+    /// Directories by their spelling, so that a lookup takes one step, not one per component.
+    spelled: FxHashMap<Box<[u8]>, DirectoryId>,
+    absent: FxHashSet<Box<[u8]>>,
+    /// By real path.
+    unknown: FxHashMap<Vec<u8>, Mark>,
+}
+
+/// What is known of a path and all under it. The nearest mark holds.
+#[derive(Clone, Copy)]
+enum Mark {
+    Known,
+    Unknown(u32),
+    /// Only what is missing is in doubt.
+    Absences(u32),
+}
+
+struct Directory {
+    /// Free of links, and empty for the root.
+    path: Value,
+    parent: DirectoryId,
+    /// `None` for a directory of the overlay alone.
+    reading: Option<Reading>,
+    children: FxHashMap<Box<[u8]>, DirectoryId>,
+    written: FxHashMap<Box<[u8]>, Written>,
+}
+
+enum Written {
+    File(WrittenFile),
+    Directory,
+    Link(Value),
+    Removed,
+}
+
+#[derive(Clone)]
+struct WrittenFile {
+    bytes: Arc<Vec<u8>>,
+    /// The file on disk that this is a copy of, until its bytes are first needed.
+    original: Option<Arc<Entry>>,
+    shared: Option<Arc<[u8]>>,
+    mode: u32,
+    modified: SystemTime,
+}
+
+impl WrittenFile {
+    fn new(bytes: Arc<Vec<u8>>, mode: u32) -> Self {
+        Self { bytes, original: None, shared: None, mode, modified: SystemTime::now() }
+    }
+
+    fn bytes(&mut self, disk: &Disk) -> &mut Arc<Vec<u8>> {
+        if let Some(content) = self.original.take().as_ref().and_then(|entry| entry.content(disk)) {
+            self.bytes = Arc::new(content.bytes.to_vec());
+        }
+        &mut self.bytes
+    }
+}
+
+/// Where a path leads. Nothing need be there, and an empty name stands for the root.
+struct Place {
+    directory: DirectoryId,
+    name: Vec<u8>,
+}
+
+impl<'h> Files<'h> {
+    pub(super) fn new(disk: &'h Disk) -> Self {
+        let mut files = Self {
+            disk,
+            directories: Vec::new(),
+            spelled: FxHashMap::default(),
+            absent: FxHashSet::default(),
+            unknown: FxHashMap::default(),
+        };
+        files.add_directory(Value::default(), ROOT, Some(disk.listing(b"")));
+        files
+    }
+
+    pub fn kind(&mut self, path: &[u8]) -> Option<FileKind> {
+        let (parent, name) = split(path)?;
+        if is_dots(name) {
+            return self.directory(path, 0).map(|_| FileKind::Directory);
+        }
+        let directory = self.directory(parent, 0)?;
+        let mut shape = self.shape(directory, name)?;
+        if matches!(shape, Shape::Link(_)) {
+            let place = self.follow(path)?;
+            shape = self.shape(place.directory, &place.name)?;
+        }
+        Some(if shape == Shape::Directory { FileKind::Directory } else { FileKind::File })
+    }
+
+    pub fn is_symlink(&mut self, path: &[u8]) -> bool {
+        self.link_target(path).is_some()
+    }
+
+    pub fn link_target(&mut self, path: &[u8]) -> Option<Value> {
+        let place = self.place(path)?;
+        match self.shape(place.directory, &place.name)? {
+            Shape::Link(target) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// As `access` says, so it holds for directories too.
+    pub fn is_executable(&mut self, path: &[u8]) -> bool {
+        self.permits(path, Permission::Execute)
+    }
+
+    pub fn is_readable(&mut self, path: &[u8]) -> bool {
+        self.permits(path, Permission::Read)
+    }
+
+    pub fn is_writable(&mut self, path: &[u8]) -> bool {
+        self.permits(path, Permission::Write)
+    }
+
+    /// The path without links and dots. One that leads nowhere is returned as it is.
+    pub fn real_path(&mut self, path: &[u8]) -> Vec<u8> {
+        match self.follow(path) {
+            Some(place) if self.shape(place.directory, &place.name).is_some() => self.path_of(&place),
+            _ => path.to_vec(),
+        }
+    }
+
+    pub fn modified(&mut self, path: &[u8]) -> Option<SystemTime> {
+        let place = self.follow(path)?;
+        match self.written(&place) {
+            Some(Written::File(file)) => Some(file.modified),
+            Some(Written::Directory) => Some(SystemTime::now()),
+            _ => Some(self.entry(&place, Asked::STATUS)?.status()?.modified),
+        }
+    }
+
+    pub fn mode(&mut self, path: &[u8]) -> Option<u32> {
+        let place = self.follow(path)?;
+        match self.written(&place) {
+            Some(Written::File(file)) => Some(file.mode),
+            Some(Written::Directory) => Some(0o755),
+            _ => Some(self.entry(&place, Asked::MODE)?.status()?.mode),
+        }
+    }
+
+    pub fn size(&mut self, path: &[u8]) -> Option<u64> {
+        let place = self.follow(path)?;
+        match self.written(&place) {
+            Some(Written::File(WrittenFile { original: Some(entry), .. })) => Some(entry.status()?.size),
+            Some(Written::File(file)) => Some(file.bytes.len() as u64),
+            _ => Some(self.entry(&place, Asked::STATUS)?.status()?.size),
+        }
+    }
+
+    /// The content of a regular file, in the same `Arc` for as long as it is unchanged.
+    pub fn read(&mut self, path: &[u8]) -> Option<Arc<[u8]>> {
+        let (place, disk) = (self.follow(path)?, self.disk);
+        match self.written(&place) {
+            Some(Written::File(file)) => {
+                if file.shared.is_none() {
+                    file.shared = Some(disk.share(path, file.bytes(disk)));
+                }
+                file.shared.clone()
+            }
+            _ => Some(Arc::clone(&self.entry(&place, Asked::CONTENT)?.content(disk)?.bytes)),
+        }
+    }
+
+    /// The names in a directory, sorted.
+    pub fn list(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
+        let mut names: Vec<Box<[u8]>> = self.names(directory).map(Box::from).collect();
+        names.sort_unstable();
+        names
+    }
+
+    fn names(&mut self, directory: &[u8]) -> impl Iterator<Item = &[u8]> {
+        let id = self.directory(directory, 0);
+        id.map(|id| &mut self.directories[id]).into_iter().flat_map(
+            |Directory { reading, written, .. }| {
+                let written = &*written;
+                let on_disk =
+                    reading.iter_mut().flat_map(Reading::names).filter(|name| !written.contains_key(*name));
+                on_disk.chain(
+                    written.iter().filter(|(_, it)| !matches!(it, Written::Removed)).map(|(name, _)| &**name),
+                )
+            },
+        )
+    }
+
+    /// The wanted names, as the system would list them. Those of the overlay come last.
+    pub fn names_in_disk_order(&mut self, directory: &[u8], wanted: impl Fn(&[u8]) -> bool) -> Vec<Vec<u8>> {
+        let mut names: Vec<_> = self.names(directory).filter(|name| wanted(name)).map(Vec::from).collect();
+        names.sort_unstable();
+        let reading = self.directory(directory, 0).and_then(|id| self.directories[id].reading.as_ref());
+        if let Some(reading) = reading.filter(|_| names.len() > 1) {
+            let ranks: FxHashMap<_, _> =
+                reading.listing.order().filter(|name| wanted(name)).zip(0..).collect();
+            names.sort_by_key(|name| ranks.get(&name[..]).copied().unwrap_or(usize::MAX));
+        }
+        names
+    }
+
+    pub fn list_in_disk_order(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
+        self.names_in_disk_order(directory, |_| true).into_iter().map(Box::from).collect()
+    }
+
+    /// `None` for a file of the overlay.
+    pub(super) fn stamp(&mut self, path: &[u8]) -> Option<Stamp> {
+        let place = self.follow(path)?;
+        Some(self.entry(&place, Asked::STATUS)?.status()?.stamp)
+    }
+
+    pub(super) fn into_readings(self) -> Vec<Reading> {
+        self.directories.into_iter().filter_map(|directory| directory.reading).collect()
+    }
+
+    fn permits(&mut self, path: &[u8], permission: Permission) -> bool {
+        let Some(place) = self.follow(path) else { return false };
+        match self.written(&place) {
+            Some(Written::File(file)) => file.mode >> 6 & permission as u32 != 0,
+            Some(Written::Directory) => true,
+            _ if place.name.is_empty() => permission.is_granted("/".as_ref()),
+            _ => self
+                .entry(&place, Asked::PERMISSIONS)
+                .is_some_and(|it| it.permissions() & permission as u8 != 0),
+        }
+    }
+
+    fn written(&mut self, place: &Place) -> Option<&mut Written> {
+        self.directories[place.directory].written.get_mut(&place.name[..])
+    }
+
+    /// The disk's entry, unless the overlay hides it.
+    fn entry(&mut self, place: &Place, asked: Asked) -> Option<&Arc<Entry>> {
+        let directory = &mut self.directories[place.directory];
+        if directory.written.contains_key(&place.name[..]) {
+            return None;
+        }
+        directory.reading.as_mut()?.entry(&place.name, asked)
+    }
+}
+
+/// At the last slash. The root's own path is empty. `None` for a path that no system would take.
+fn split(path: &[u8]) -> Option<(&[u8], &[u8])> {
+    let slash = memchr::memrchr(b'/', path).filter(|_| path.len() < 4096)?;
+    Some((&path[..slash], &path[slash + 1..]))
+}
+
+fn is_dots(name: &[u8]) -> bool {
+    matches!(name, b"" | b"." | b"..")
+}

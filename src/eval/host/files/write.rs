@@ -1,0 +1,194 @@
+//! Changes, all of which stay in the overlay.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use bstr::ByteSlice;
+
+use super::{FileKind, Files, Mark, Place, ROOT, Written, WrittenFile, is_dots, split};
+use crate::eval::host::disk::Shape;
+use crate::eval::host::inputs::Asked;
+use crate::eval::path::is_within;
+use crate::model::Value;
+use crate::sys::confine::Change;
+
+const FILE_MODE: u32 = 0o644;
+
+impl Files<'_> {
+    /// Replaces a file's content, making the directories above it. False if that cannot be done.
+    pub fn write(&mut self, path: &[u8], bytes: &[u8]) -> bool {
+        self.write_shared(path, Arc::new(bytes.to_vec()), None)
+    }
+
+    /// Like `write`; without a `mode`, a file keeps the one it had.
+    pub fn write_shared(&mut self, path: &[u8], bytes: Arc<Vec<u8>>, mode: Option<u32>) -> bool {
+        let Some(place) = self.place_to_write(path) else { return false };
+        let mode = mode.or_else(|| self.mode(path)).unwrap_or(FILE_MODE);
+        self.put(place, Written::File(WrittenFile::new(bytes, mode)));
+        true
+    }
+
+    /// Like `write`, with another file's content, and without a `mode` that file's too.
+    pub fn copy(&mut self, from: &[u8], to: &[u8], mode: Option<u32>) -> bool {
+        let Some((mut file, place)) = self.duplicate(from).zip(self.place_to_write(to)) else { return false };
+        (file.mode, file.modified) = (mode.unwrap_or(file.mode), SystemTime::now());
+        self.put(place, Written::File(file));
+        true
+    }
+
+    fn duplicate(&mut self, path: &[u8]) -> Option<WrittenFile> {
+        let place = self.follow(path)?;
+        if let Some(Written::File(file)) = self.written(&place) {
+            return Some(file.clone());
+        }
+        let entry = self.entry(&place, Asked::STATUS)?;
+        let status = entry.status()?;
+        Some(WrittenFile {
+            original: Some(Arc::clone(entry)),
+            modified: status.modified,
+            ..WrittenFile::new(Arc::default(), status.mode)
+        })
+    }
+
+    /// Whether this evaluation has written the file.
+    pub fn is_written(&mut self, path: &[u8]) -> bool {
+        self.follow(path).is_some_and(|place| self.written(&place).is_some())
+    }
+
+    /// Whether the user could really create the path or replace it.
+    pub fn may_write(&mut self, path: &[u8]) -> bool {
+        let mut above =
+            std::iter::successors(split(path), |(parent, _)| split(parent)).map(|(parent, _)| parent);
+        let directory = above.find(|it| self.directory(it, 0).is_some()).unwrap_or_default();
+        self.is_writable(&[directory, b"/"].concat()) || self.is_writable(path)
+    }
+
+    pub fn append(&mut self, path: &[u8], bytes: &[u8]) -> bool {
+        let disk = self.disk;
+        self.change(path, |file| {
+            Arc::make_mut(file.bytes(disk)).extend_from_slice(bytes);
+            (file.shared, file.modified) = (None, SystemTime::now());
+        })
+    }
+
+    /// Of a file; the overlay keeps no modes for directories.
+    pub fn set_mode(&mut self, path: &[u8], mode: u32) {
+        self.change(path, |file| file.mode = mode);
+    }
+
+    pub fn set_modified(&mut self, path: &[u8], time: SystemTime) {
+        self.change(path, |file| file.modified = time);
+    }
+
+    /// Makes the directories above it too. False if a file is in the way.
+    pub fn make_directory(&mut self, path: &[u8]) -> bool {
+        if self.directory(path, 0).is_some() {
+            return true;
+        }
+        let Some((parent, name)) = split(path) else { return false };
+        if !self.make_directory(parent) {
+            return false;
+        }
+        if !is_dots(name) {
+            let Some(place) = self.place(path) else { return false };
+            if self.shape(place.directory, name).is_some() {
+                return false;
+            }
+            self.put(place, Written::Directory);
+        }
+        true
+    }
+
+    /// Replaces whatever has that name. False if the directory is missing.
+    pub fn make_link(&mut self, path: &[u8], target: &[u8]) -> bool {
+        self.place(path).map(|place| self.put(place, Written::Link(target.into()))).is_some()
+    }
+
+    /// Removes a file, a link, or a directory with all that is in it.
+    pub fn remove(&mut self, path: &[u8]) {
+        if self.has_unknowns() && self.kind(path) != Some(FileKind::File) {
+            let key = self.resolved(path);
+            self.unknown.retain(|below, _| !is_within(below, &key));
+        }
+        if let Some(place) = self.place(path.trim_end_with(|c| c == '/')) {
+            self.put(place, Written::Removed);
+        }
+    }
+
+    /// The changes that turn the disk into what is seen here, by real path and parents first.
+    pub(in crate::eval::host) fn overlay(&mut self) -> Vec<(Value, Change)> {
+        let (mut changes, mut unvisited) = (Vec::new(), vec![ROOT]);
+        while let Some(id) = unvisited.pop() {
+            let directory = &mut self.directories[id];
+            for (name, written) in &mut directory.written {
+                let path = Value::from([&directory.path, &b"/"[..], name].concat());
+                // A directory of the overlay starts out empty.
+                if matches!(written, Written::Directory) && directory.reading.is_some() {
+                    changes.push((path.clone(), Change::Removed));
+                }
+                let change = match written {
+                    Written::File(file) => Change::File {
+                        bytes: Arc::clone(file.bytes(self.disk)),
+                        mode: file.mode,
+                        modified: file.modified,
+                    },
+                    Written::Directory => Change::Directory,
+                    Written::Link(target) => Change::Link(target.clone()),
+                    Written::Removed => Change::Removed,
+                };
+                changes.push((path, change));
+            }
+            unvisited.extend(directory.children.values());
+        }
+        changes
+    }
+
+    pub(in crate::eval::host) fn apply(&mut self, path: &[u8], change: Change) {
+        let is_directory = !self.is_symlink(path) && self.kind(path) == Some(FileKind::Directory);
+        if !(is_directory && change == Change::Directory) {
+            self.remove(path);
+        }
+        match change {
+            Change::File { bytes, mode, modified } => {
+                self.write_shared(path, bytes, Some(mode))
+                    && self.change(path, |file| file.modified = modified)
+            }
+            Change::Directory => self.make_directory(path),
+            Change::Link(target) => self.make_link(path, &target),
+            Change::Removed => true,
+        };
+    }
+
+    /// Edits a file, first copying it into the overlay or creating it.
+    fn change(&mut self, path: &[u8], edit: impl FnOnce(&mut WrittenFile)) -> bool {
+        let Some(place) = self.place_to_write(path) else { return false };
+        if !matches!(self.written(&place), Some(Written::File(_))) {
+            let file = self.duplicate(path).unwrap_or_else(|| WrittenFile::new(Arc::default(), FILE_MODE));
+            self.directories[place.directory].written.insert(place.name[..].into(), Written::File(file));
+        }
+        if let Some(Written::File(file)) = self.written(&place) {
+            edit(file);
+        }
+        true
+    }
+
+    fn place_to_write(&mut self, path: &[u8]) -> Option<Place> {
+        self.make_directory(split(path)?.0);
+        let place = self.follow(path)?;
+        (self.shape(place.directory, &place.name) != Some(Shape::Directory)).then_some(place)
+    }
+
+    fn put(&mut self, place: Place, written: Written) {
+        if !matches!(self.shape(place.directory, &place.name), None | Some(Shape::File)) {
+            self.spelled.clear();
+            self.directories[place.directory].children.remove(&place.name[..]);
+        }
+        if matches!(written, Written::Directory | Written::Link(_)) {
+            self.absent.clear();
+        }
+        if !self.unknown.is_empty() && !matches!(written, Written::Directory) {
+            self.unknown.insert(self.path_of(&place), Mark::Known);
+        }
+        self.directories[place.directory].written.insert(place.name.into(), written);
+    }
+}
