@@ -140,10 +140,10 @@ impl<'h> World<'h> {
         let (generation, mut guess) = (self.host.generation.load(Ordering::Relaxed), None);
         for record in self.host.memory.recall(keys, question.kind, &self.place.build_dir) {
             if record.key == keys.exact && record.is_trusted(question.kind, generation, self.host.boot()) {
+                let refusal = record.refusal.clone().map(Doubt::Refused);
                 match Validity::of(&record.facts, &mut self.files, &self.place.build_dir) {
-                    Validity::Holds => return Ok((record.doubt(), record)),
+                    Validity::Holds => return Ok((refusal, record)),
                     Validity::Unknown(token) => {
-                        let refusal = record.refusal.clone().map(Doubt::Refused);
                         return Ok((refusal.or(Some(Doubt::Inherited(token))), record));
                     }
                     Validity::Differs => {}
@@ -155,7 +155,7 @@ impl<'h> World<'h> {
     }
 
     fn accept(&mut self, record: &Record, doubt: Option<Doubt>) -> Probed {
-        self.volatile |= record.volatile || record.doubt().is_some();
+        self.volatile |= record.volatile || record.refusal.is_some();
         // What a thwarted run leaves behind is a worse guess than what was there.
         for (path, change) in record.changes.iter().filter(|_| record.refusal.is_none()) {
             let mut change = change.clone().map(|bytes| Arc::new(bytes.to_vec()));

@@ -19,15 +19,12 @@ const SOURCE_KEYWORDS: [&str; 5] =
 pub fn ask(m: &mut Machine<'_>, name: &str, question: Question) -> Option<Arc<Reply>> {
     m.toil(2000);
     let probed = m.world.probe(&question);
-    let may_write_more =
-        m.flow.is_unknown() || probed.doubt.as_ref().is_some_and(|doubt| *doubt != Doubt::Varies);
     match probed.doubt {
         None => {}
         Some(Doubt::Pending) => {
             m.pending(format!("{name} has not answered yet"));
             return probed.reply;
         }
-        Some(Doubt::Varies) => drop(m.unknown(format!("{name} gives another answer each time"))),
         Some(Doubt::Inherited(token)) => m.absorb(Flow::from_token(token)),
         Some(Doubt::Refused(reason)) => match wanted_url(m, &question).filter(|_| reason.contains("network"))
         {
@@ -38,9 +35,14 @@ pub fn ask(m: &mut Machine<'_>, name: &str, question: Question) -> Option<Arc<Re
     let flow = m.lasting_flow();
     if flow.is_unknown() {
         probed.changed.iter().for_each(|path| m.world.mark_unknown(path, flow.doubt().token()));
-        if question.kind == Kind::Process && may_write_more {
+        if question.kind == Kind::Process && m.flow.is_unknown() {
             doubt_writes(m, &question, flow.doubt().token());
         }
+    } else if probed.reply.as_ref().is_some_and(|reply| reply.files_vary) {
+        let known = m.flow;
+        let token = m.unknown(format!("{name} writes something else each time")).token();
+        probed.changed.iter().for_each(|path| m.world.mark_unknown(path, token));
+        m.flow = known;
     }
     probed.reply
 }

@@ -86,8 +86,8 @@ pub fn execute_process<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             false => m.world.kind(path).is_some(),
         };
         if !can_open && !m.version.at_least(3, 28) {
-            let exits = vec![Exit::NotStarted(2); question.commands.len()];
-            return store_results(m, &keywords, &Reply { exits, ..Reply::default() });
+            store_output(m, &keywords, &Reply::default())?;
+            return store_exits(m, &keywords, &[Exit::NotStarted(2)]);
         } else if !can_open || path.starts_with(b"/dev/") {
             *file = None;
         }
@@ -96,13 +96,23 @@ pub fn execute_process<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     question.input = input.as_deref().map(Value::from);
     let is_merged = question.merge_output;
     let reply = run(m, question);
+    let known = m.flow;
+    doubt_output(m, &reply);
     for (file, text) in [(output, &reply.stdout), (errors.filter(|_| !is_merged), &reply.stderr)] {
         if let Some(file) = file {
             m.world.write(&file, text);
             note_write(m, &file);
         }
     }
-    store_results(m, &keywords, &reply)
+    store_output(m, &keywords, &reply)?;
+    m.flow = known;
+    store_exits(m, &keywords, &reply.exits)
+}
+
+fn doubt_output(m: &mut Machine<'_>, reply: &Reply) {
+    if reply.output_varies {
+        m.unknown("the command prints something else each time");
+    }
 }
 
 fn check_arguments(keywords: &Keywords<'_, '_>) -> Step {
@@ -144,19 +154,24 @@ fn change_environment(question: &mut Question, keywords: &Keywords<'_, '_>) -> S
     Ok(())
 }
 
-fn store_results<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, reply: &Reply) -> Step {
-    let variable = |keyword: &str| keywords.one(keyword).filter(|name| !name.is_empty());
+fn store_output<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, reply: &Reply) -> Step {
     // Errors first, so that the output wins a variable that both share.
     for (stream, text) in [("ERROR", &reply.stderr), ("OUTPUT", &reply.stdout)] {
         let has = |suffix: &str| keywords.has(&format!("{stream}_{suffix}"));
-        let Some(name) = variable(&format!("{stream}_VARIABLE")) else { continue };
+        let Some(name) = keywords.one(&format!("{stream}_VARIABLE")).filter(|name| !name.is_empty()) else {
+            continue;
+        };
         let mut text = if has("QUIET") || has("FILE") { Vec::new() } else { text.replace("\r\n", "\n") };
         m.check_size(text.len())?;
         text.retain(|byte| *byte != 0);
         let is_blank = |c: char| c.is_ascii_whitespace() || c == '\x0b';
         m.set(name, if has("STRIP_TRAILING_WHITESPACE") { text.trim_end_with(is_blank) } else { &text });
     }
-    let mut exits = &reply.exits[..];
+    Ok(())
+}
+
+fn store_exits<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, mut exits: &[Exit]) -> Step {
+    let variable = |keyword: &str| keywords.one(keyword).filter(|name| !name.is_empty());
     // Before 3.28, one command that cannot start fails the whole pipeline.
     if let Some(failed) = exits
         .iter()
@@ -226,8 +241,9 @@ pub fn exec_program<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     question.merge_output = true;
     let reply = run(m, question);
     let code = if let [Exit::Code(code)] = reply.exits[..] { code } else { -1 };
-    keywords.one("OUTPUT_VARIABLE").inspect(|name| m.set(*name, reply.stdout.trim_ascii()));
     keywords.one("RETURN_VALUE").inspect(|name| m.set(*name, code.to_string()));
+    doubt_output(m, &reply);
+    keywords.one("OUTPUT_VARIABLE").inspect(|name| m.set(*name, reply.stdout.trim_ascii()));
     Ok(())
 }
 

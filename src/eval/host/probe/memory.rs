@@ -54,10 +54,16 @@ impl Memory {
         };
         let mut groups = lock(&self.groups);
         let group = groups.entry(keys.similar).or_default();
-        let differs =
-            |old: &Record| old.boot == record.boot && !old.volatile && old.reply.stdout != record.reply.stdout;
+        let differs = |old: &Record| {
+            old.boot == record.boot && !old.volatile && old.reply.stdout != record.reply.stdout
+        };
         // Detection prints the names of temporary files, which no one uses.
-        record.varies |= kind == Kind::Process && !record.volatile && group.iter().any(|old| same(old, &record) && differs(old));
+        if kind == Kind::Process
+            && !record.volatile
+            && group.iter().any(|old| same(old, &record) && differs(old))
+        {
+            (record.volatile, Arc::make_mut(&mut record.reply).output_varies) = (true, true);
+        }
         let record = Arc::new(record);
         let insert = |group: &mut Vec<Arc<Record>>, limit: usize| {
             group.retain(|old| !same(old, &record));

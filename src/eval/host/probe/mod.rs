@@ -84,6 +84,10 @@ pub struct Reply {
     pub stdout: Value,
     pub stderr: Value,
     pub results: BTreeMap<String, Value>,
+    /// The real run will print something else, as one that tells the time does.
+    pub output_varies: bool,
+    /// The same for what it writes in files.
+    pub files_vary: bool,
 }
 
 /// What an evaluation goes on with. The files that the reply's run wrote are then in the overlay.
@@ -100,8 +104,7 @@ pub enum Doubt {
     Pending,
     /// It cannot be answered. The text follows the probe's name: "tried to use the network".
     Refused(String),
-    /// The real run will give another answer, as one that tells the time does.
-    Varies,
+
     /// It read a file that rests on the unknown with this token.
     Inherited(u32),
 }

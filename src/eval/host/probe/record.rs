@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fact;
 use super::relocate::relocate;
-use super::{Doubt, Key, Kind, Reply};
+use super::{Key, Kind, Reply};
 use crate::model::Value;
 use crate::sys::confine::{Access, Change};
 
@@ -29,8 +29,7 @@ pub struct Record {
     pub facts: Vec<Fact>,
     /// The answer may depend on more than the facts, such as the time.
     pub volatile: bool,
-    /// Even the next run gives another answer.
-    pub varies: bool,
+
     pub time: SystemTime,
     pub boot: u64,
     /// The host's count of refreshes when it ran this. `None` for another process's run.
@@ -43,7 +42,7 @@ impl Record {
     pub fn is_trusted(&self, kind: Kind, generation: u32, boot: u64) -> bool {
         match kind {
             _ if self.generation == Some(generation) => true,
-            _ if self.volatile || self.varies => false,
+            _ if self.volatile => false,
             Kind::Check => true,
             Kind::Detection => self.boot == boot,
             Kind::Process => {
@@ -59,7 +58,7 @@ impl Record {
             Change::Link(target) => Change::Link(moved(target)),
             other => other.clone().map(|bytes| moved(&bytes)),
         };
-        let Reply { exits, stdout, stderr, results } = &*self.reply;
+        let Reply { exits, stdout, stderr, results, .. } = &*self.reply;
         let results = results.iter().map(|(name, text)| (name.clone(), moved(text))).collect();
         // A project's process may have computed anything from the path.
         let is_sound = kind != Kind::Process;
@@ -70,6 +69,7 @@ impl Record {
                 stdout: moved(stdout),
                 stderr: moved(stderr),
                 results,
+                ..*self.reply
             }),
             refusal: self.refusal.clone(),
             changes: self.changes.iter().map(|(path, it)| (moved(path), change(it))).collect(),
@@ -82,10 +82,6 @@ impl Record {
             generation: self.generation.filter(|_| is_sound),
             ..*self
         }
-    }
-
-    pub fn doubt(&self) -> Option<Doubt> {
-        self.refusal.clone().map(Doubt::Refused).or(self.varies.then_some(Doubt::Varies))
     }
 
     /// Reading the clock takes no system call, so the only signs are in what was run and printed.
@@ -102,9 +98,12 @@ impl Record {
             .facts
             .iter()
             .any(|Fact(path, access, _)| path.ends_with(b"bin/date") && *access == Access::Content);
-        self.varies |= ran_date || (start..=end).any(mentions);
         // The year as it may be anywhere on earth.
-        self.volatile |=
-            [start.saturating_sub(TWO_DAYS), end + TWO_DAYS].iter().any(|time| mentions(1970 + time / YEAR));
+        let years = [start.saturating_sub(TWO_DAYS), end + TWO_DAYS].map(|time| 1970 + time / YEAR);
+        self.volatile |= ran_date || (start..=end).chain(years).any(mentions);
+        let prints_now = (start..=end).any(|second| self.reply.stdout.contains_str(second.to_string()));
+        let reply = Arc::make_mut(&mut self.reply);
+        reply.output_varies |= ran_date || prints_now;
+        reply.files_vary = ran_date;
     }
 }

@@ -47,7 +47,7 @@ impl Probe {
         let is_random = |path: &PathBuf| {
             RANDOM_SOURCES.iter().any(|it| path.as_os_str().as_encoded_bytes().ends_with_str(it))
         };
-        let varies = kind == Kind::Process
+        let output_varies = kind == Kind::Process
             && accesses.keys().any(is_random)
             && attempt().is_ok_and(|again| again.output.stdout != output.stdout);
         cancel.check().ok()?;
@@ -57,13 +57,17 @@ impl Probe {
         let mut record = Record {
             key: self.keys.exact,
             build_dir: build_dir.clone(),
-            volatile: !is_watched || output.exits.is_empty() || output.exits.contains(&Exit::Stopped),
-            varies,
+            volatile: !is_watched
+                || output_varies
+                || output.exits.is_empty()
+                || output.exits.contains(&Exit::Stopped),
             reply: Arc::new(Reply {
                 exits: output.exits,
                 stdout: output.stdout.into(),
                 stderr: output.stderr.into(),
                 results,
+                output_varies,
+                files_vary: false,
             }),
             refusal,
             changes,
