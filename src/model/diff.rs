@@ -189,15 +189,19 @@ impl Diff {
             self.uncompared.push(Part::Links);
         }
         let (old, new) = (by_name(before), by_name(after));
-        let only_in = |own: &Namesakes, other: &Namesakes, other_graph: &Graph| {
+        let only_in = |own: &Namesakes, own_graph: &Graph, other: &Namesakes, other_graph: &Graph| {
             let absent =
                 own.values().map(|copies| copies[0]).filter(|target| !other.contains_key(&*target.name));
-            let listed = absent.filter(|target| would_list(other_graph, target));
+            // An old CMake draws a library of unknown type and a mere name alike.
+            let is_sure =
+                |target: &&Target| own_graph.lists_unused || target.kind != TargetKind::UnknownLibrary;
+            let listed = absent.filter(is_sure).filter(|target| would_list(other_graph, target));
             let mut found: Vec<_> = listed.map(|target| (target.name.clone(), target.kind)).collect();
             found.sort();
             found
         };
-        self.targets = Delta { added: only_in(&new, &old, before), removed: only_in(&old, &new, after) };
+        self.targets =
+            Delta { added: only_in(&new, after, &old, before), removed: only_in(&old, before, &new, after) };
         let changes = old.iter().filter_map(|(name, copies)| target_change(copies, new.get(name)?, depth));
         self.changed = changes.collect();
         self.changed.sort_by(|a, b| a.name.cmp(&b.name));

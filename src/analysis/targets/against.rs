@@ -26,7 +26,8 @@ pub struct Unbundled {
     pub at: Option<Location>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Standing {
     Partly,
     Archive,

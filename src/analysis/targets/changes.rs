@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Library, is_exporter, library};
+use crate::model::text::count;
 use crate::model::{Delta, Graph};
 
 /// How one exporter differs between two graphs.
@@ -30,15 +31,29 @@ pub enum Presence {
 }
 
 impl ExportChange {
-    /// One line for each difference, starting with `+` or `-`. A source whose whole object library
-    /// comes or goes is still listed.
+    /// One line for each difference, starting with `+` or `-`.
     pub fn lines(&self) -> Vec<String> {
+        self.lines_with(self.sources.signed().map(|(sign, path)| format!("{sign} source {path}")))
+    }
+
+    /// The same, with the sources counted rather than listed.
+    pub fn summary_lines(&self) -> Vec<String> {
+        let counts = [('-', self.sources.removed.len()), ('+', self.sources.added.len())];
+        self.lines_with(
+            counts
+                .into_iter()
+                .filter(|(_, number)| *number > 0)
+                .map(|(sign, number)| format!("{sign} {}", count(number, "source"))),
+        )
+    }
+
+    fn lines_with(&self, sources: impl Iterator<Item = String>) -> Vec<String> {
         let objects = self.objects.signed().map(|(sign, name)| format!("{sign} objects of {name}"));
         objects
             .chain(self.archives.signed().map(|(sign, name)| format!("{sign} archive {name}")))
             .chain(self.shared.signed().map(|(sign, name)| format!("{sign} library {name}")))
-            .chain(self.controls.signed().map(|(sign, text)| format!("{sign} {text}")))
-            .chain(self.sources.signed().map(|(sign, path)| format!("{sign} source {path}")))
+            .chain(self.controls.signed().map(|(sign, text)| format!("{sign} option {text}")))
+            .chain(sources)
             .collect()
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::controls::{hides_archive, is_flag};
 use super::{Control, ControlKind, controls};
+use crate::model::text::count;
 use crate::model::{Edge, EdgeKind, Graph, Location, Target, TargetId, TargetKind, is_on};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +24,27 @@ pub struct Library {
     pub duplicates: Vec<Duplicate>,
     /// Object libraries that are linked only indirectly, so that their objects arrive nowhere.
     pub missing: Vec<Linked>,
+}
+
+impl Library {
+    /// What it holds, in a few words.
+    pub fn summary(&self, graph: &Graph) -> String {
+        let is_library = |bundle: &&Bundle| graph[bundle.target].kind == TargetKind::ObjectLibrary;
+        let whole = self.objects.iter().filter_map(|bundle| {
+            if let Route::WholeArchive(archive) = bundle.route { Some(archive) } else { None }
+        });
+        let parts = [
+            (self.objects.iter().filter(is_library).count(), "object library"),
+            (whole.collect::<FxHashSet<_>>().len(), "whole archive"),
+            (self.archives.len(), "archive"),
+            (self.shared.len(), "shared library"),
+        ];
+        let sources =
+            count(self.objects.iter().map(|bundle| graph[bundle.target].sources.len()).sum(), "source");
+        let parts =
+            parts.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun));
+        [sources].into_iter().chain(parts).collect::<Vec<_>>().join(", ")
+    }
 }
 
 /// The objects of one target.
@@ -67,8 +89,17 @@ pub struct Linked {
     pub hidden: bool,
 }
 
+impl Linked {
+    /// What is special about it, in a few words; empty if nothing.
+    pub fn remarks(&self, graph: &Graph) -> String {
+        let flags = [(self.whole, "linked whole"), (self.hidden, "hidden by --exclude-libs")];
+        let flags = flags.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
+        flags.chain(self.via.map(|via| format!("through {}", graph[via].name))).collect::<Vec<_>>().join(", ")
+    }
+}
+
 /// Code that arrives more than once.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Duplicate {
     /// An object library's name, or a source's path.
     pub name: String,

@@ -19,6 +19,8 @@ struct Command<'a> {
     site: Site,
     /// The target that it is a build event of, which its expressions may refer to.
     event_of: Option<TargetIndex>,
+    /// Its first output, unless it belongs to a main dependency.
+    filed_under: Option<&'a [u8]>,
     /// The words of its command lines, each with whether it starts one.
     words: Vec<(Val<'a>, bool)>,
     depends: Vec<Val<'a>>,
@@ -145,6 +147,7 @@ impl<'a> Generator<'_, 'a> {
         let (directory, site, id) = (call.command.directory, call.command.site, self.commands.all.len());
         let [outputs, byproducts] =
             [&call.outputs, &call.byproducts].map(|names| self.output_paths(names, directory, site));
+        call.command.filed_under = outputs.first().copied().filter(|_| call.main_dependency.is_none());
         let earlier = outputs.first().and_then(|&first| *self.commands.outputs.get(&(directory, first))?);
         if let Some(Need::Command(earlier)) = earlier {
             let earlier = &mut self.commands.all[earlier];
@@ -154,8 +157,15 @@ impl<'a> Generator<'_, 'a> {
             }
             let texts =
                 |command: &Command<'a>| command.words.iter().map(|(word, _)| word.text).collect::<Vec<_>>();
-            if texts(earlier) != texts(&call.command) {
-                self.unknown(site, format!("two custom commands make {}", outputs[0].as_bstr()));
+            if earlier.filed_under.is_some()
+                && earlier.filed_under == call.command.filed_under
+                && texts(earlier) != texts(&call.command)
+            {
+                self.error(
+                    site,
+                    call.outputs[0].flow,
+                    format!("{} already has a custom command", outputs[0].as_bstr()),
+                );
             }
         }
         let owner = call.target.filter(|_| outputs.is_empty()).and_then(|name| self.find(&name, directory));

@@ -138,7 +138,12 @@ impl<'a> Generator<'_, 'a> {
             }
             let (file, text) =
                 (self.generated_path(rule, scope), self.inspect(content, scope, rule.site, |_, _| Ok(())).0);
-            if *self.shared.generated.entry((rule.index, file)).or_insert(text) != text {
+            let (first_text, first_rule) =
+                *self.shared.generated.entry((rule.directory, file)).or_insert((text, rule.index));
+            if first_rule != rule.index {
+                fail!("file(GENERATE) is called more than once for {}", file.as_bstr());
+            }
+            if first_text != text {
                 fail!(
                     "file(GENERATE) would write {} with different content for different configurations or languages",
                     file.as_bstr()

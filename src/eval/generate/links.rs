@@ -141,7 +141,7 @@ impl<'a> Generator<'_, 'a> {
         let (mut linked, mut compiled, mut differ) = (Vec::new(), Vec::new(), false);
         for entry in entries {
             let scope = |this: &Self, usage| this.scope(head, owner, property, Role::Links { usage, own });
-            let (list, trail) = match self.attempt(entry.text, scope(self, Usage::Link)) {
+            let (list, trail) = match self.attempt(entry.text, scope(self, Usage::Link), entry.site) {
                 (Ok(list), trail) => (list, trail),
                 // Whether this counts depends on who links the target, and on who asks CMake about it.
                 (Err(Stop::Error(text)), trail) if !own => {

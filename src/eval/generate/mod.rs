@@ -24,7 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::expression::{Node, Trail};
 use super::flow::Flow;
 use super::machine::{Machine, Site, Stop};
-use super::project::{Named, TargetIndex};
+use super::project::{DirectoryId, Named, TargetIndex};
 use super::symbols::sym;
 use super::value::Val;
 use crate::model::Graph;
@@ -80,8 +80,8 @@ fn is_multi_config(m: &Machine<'_>) -> bool {
 #[derive(Default)]
 struct Shared<'a> {
     reported: FxHashSet<(Site, String)>,
-    /// The content of each file that `file(GENERATE)` writes, by the rule and the path.
-    generated: FxHashMap<(usize, &'a [u8]), &'a [u8]>,
+    /// The content of each file that `file(GENERATE)` writes, and the rule that does.
+    generated: FxHashMap<(DirectoryId, &'a [u8]), (&'a [u8], usize)>,
 }
 
 /// What a link is followed for.

@@ -109,6 +109,12 @@ impl<'a> Generator<'_, 'a> {
                 );
                 name.text
             });
+            if !may_compile && self.language_of(directory, path).is_some() {
+                self.unknown(
+                    site,
+                    format!("a header set holds {name}, which may stop other targets from compiling it"),
+                );
+            }
             if gathered.seen.insert(path) {
                 let compiled = may_compile && object_of.is_none() && self.compiles(target);
                 let language = compiled.then(|| self.language_of(directory, path)).flatten();

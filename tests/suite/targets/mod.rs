@@ -1,1 +1,7 @@
-//! targets
+//! The generate step, the target graph and exported objects.
+
+mod exports;
+mod expressions;
+mod generate;
+mod graph;
+mod rejected;

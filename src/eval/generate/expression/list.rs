@@ -25,7 +25,10 @@ impl<'a> Generator<'_, 'a> {
         match (name, values) {
             (b"IN_LIST", [item, list]) => {
                 let keeps_empty = self.m.project.directories[scope.directory].policies.is_new(85);
-                truth((keeps_empty || !item.is_empty()) && self.all_items(list).contains(item))
+                truth(
+                    (keeps_empty || !item.is_empty())
+                        && (item == list && item.is_empty() || self.all_items(list).contains(item)),
+                )
             }
             (b"JOIN", [list, glue]) => self.joined(&self.items(list), glue),
             (b"LIST", [operation, list, rest @ ..]) => self.list_operation(operation, list, rest),

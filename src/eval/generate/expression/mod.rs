@@ -86,7 +86,7 @@ pub struct Trail<'a> {
 impl<'a> Generator<'_, 'a> {
     /// The value of a text that shapes the graph. An error is reported and gives nothing.
     pub fn expand(&mut self, text: Val<'a>, scope: Scope<'a>, site: Site) -> (&'a [u8], Trail<'a>) {
-        let (result, trail) = self.attempt(text, scope);
+        let (result, trail) = self.attempt(text, scope, site);
         self.m.taint(trail.flow);
         (result.unwrap_or_else(|stop| self.settle(stop, site, trail.flow)), trail)
     }
@@ -101,7 +101,7 @@ impl<'a> Generator<'_, 'a> {
     ) -> (&'a [u8], Trail<'a>) {
         let mut rough = true;
         loop {
-            let (result, trail) = self.attempt(text, Scope { rough, ..scope });
+            let (result, trail) = self.attempt(text, Scope { rough, ..scope }, site);
             match result.and_then(|value| accept(self, value).map(|()| value)) {
                 Ok(value) => return (value, trail),
                 Err(Stop::Error(_)) if trail.incomplete && rough => rough = false,
@@ -117,11 +117,14 @@ impl<'a> Generator<'_, 'a> {
         }
     }
 
-    pub fn attempt(&mut self, text: Val<'a>, scope: Scope<'a>) -> (Text<'a>, Trail<'a>) {
+    pub fn attempt(&mut self, text: Val<'a>, scope: Scope<'a>, site: Site) -> (Text<'a>, Trail<'a>) {
         let trail = Trail { flow: text.flow, ..Trail::default() };
         if !has_expression(&text) {
             return (Ok(text.text), trail);
         }
+        // The machine names this place if a limit is passed.
+        let place = self.m.places(site).next();
+        self.m.place = place.unwrap_or(self.m.place);
         let outer = std::mem::replace(&mut self.trail, trail);
         let result = self.evaluate_parsed(text.text, scope);
         (result, std::mem::replace(&mut self.trail, outer))

@@ -15,17 +15,22 @@ impl<'a> Generator<'_, 'a> {
         scope: Scope<'a>,
     ) -> Text<'a> {
         match name {
-            b"CONFIG" | b"CONFIGURATION" => self.configuration_test(values, scope),
+            b"CONFIG" => self.configuration_test(values, scope),
+            b"CONFIGURATION" => self.configuration_test(&[], scope),
             b"PLATFORM_ID" => {
                 let system = self.consulted_variable(scope, &[b"CMAKE_SYSTEM_NAME"]);
                 among(system, values)
             }
             b"COMPILE_LANGUAGE" | b"COMPILE_LANG_AND_ID" => {
                 let needs_head = name == b"COMPILE_LANG_AND_ID" && scope.head.is_none();
-                if needs_head || scope.language.is_empty() && scope.role != Role::Compile {
+                let language = match (scope.head, scope.role) {
+                    (Some(head), Role::LinkOptions | Role::LinkDirectories) => self.link_language(head),
+                    _ => scope.language,
+                };
+                if needs_head || language.is_empty() && scope.role != Role::Compile {
                     fail!("there is no compile language here");
                 }
-                self.language_test(name, scope.language, values, scope)
+                self.language_test(name, language, values, scope)
             }
             b"LINK_LANGUAGE" | b"LINK_LANG_AND_ID" => {
                 let language = match (scope.head, scope.role) {

@@ -51,8 +51,8 @@ pub fn signature(name: &[u8], version: Version) -> Option<(Family, Arity)> {
         | b"VERSION_GREATER_EQUAL" => (Text, Exactly(2), always),
         b"STRLESS" | b"STRLESS_EQUAL" | b"STRGREATER" | b"STRGREATER_EQUAL" => (Text, Exactly(2), (4, 3)),
         b"LOWER_CASE" | b"UPPER_CASE" | b"MAKE_C_IDENTIFIER" => (Text, Rest(1), always),
-        b"ANGLE-R" | b"COMMA" | b"SEMICOLON" | b"INSTALL_PREFIX" => (Text, Exactly(0), always),
-        b"QUOTE" => (Text, Exactly(0), (3, 30)),
+        b"ANGLE-R" | b"COMMA" | b"SEMICOLON" | b"INSTALL_PREFIX" => (Text, AtLeast(0), always),
+        b"QUOTE" => (Text, AtLeast(0), (3, 30)),
 
         b"IN_LIST" => (List, Exactly(2), always),
         b"JOIN" => (List, Rest(2), always),
@@ -62,8 +62,10 @@ pub fn signature(name: &[u8], version: Version) -> Option<(Family, Arity)> {
         b"PATH" => (Path, AtLeast(2), (3, 24)),
         b"PATH_EQUAL" => (Path, Exactly(2), (3, 24)),
 
-        b"CONFIG" | b"PLATFORM_ID" | b"COMPILE_LANGUAGE" | b"LINK_LANGUAGE" => (Platform, AtLeast(0), always),
-        b"CONFIGURATION" => (Platform, Exactly(0), always),
+        b"CONFIG" | b"CONFIGURATION" | b"PLATFORM_ID" | b"COMPILE_LANGUAGE" | b"LINK_LANGUAGE" => {
+            (Platform, AtLeast(0), always)
+        }
+
         b"COMPILE_LANG_AND_ID" | b"LINK_LANG_AND_ID" => (Platform, AtLeast(2), always),
         b"COMPILE_FEATURES" => (Platform, AtLeast(1), always),
 

@@ -31,7 +31,7 @@ impl<'a> Generator<'_, 'a> {
             (b"BOOL", [value]) => truth(!is_off(value)),
             (b"IF", [condition, yes, no]) => Ok(if bit(condition)? { yes } else { no }),
             (b"EQUAL", [left, right]) => truth(c_integer(left)? == c_integer(right)?),
-            (_, [left, right]) => {
+            (_, [left, right]) if name.starts_with(b"VERSION") || name.starts_with(b"STR") => {
                 let (order, test) = match name.strip_prefix(b"VERSION_") {
                     Some(test) => (compare_versions(left, right), test),
                     None => (left.cmp(right), &name[b"STR".len()..]),
