@@ -93,7 +93,8 @@ fn table(rows: &[(&Dependency, Vec<ModeTrial>)], in_full: bool, source_dir: &Pat
         let mut lines = Vec::new();
         if let Some(mode) = &it.mode {
             let choices: Vec<_> = mode.choices.iter().map(Value::to_string).collect();
-            lines.push(format!("mode: {}={} (one of {})", mode.option, mode.value, choices.join(", ")));
+            let value = if mode.value.is_empty() { " is not set".into() } else { format!("={}", mode.value) };
+            lines.push(format!("mode: {}{value} (one of {})", mode.option, choices.join(", ")));
         }
         lines.extend(trials.iter().map(|trial| {
             let works = match trial.works {

@@ -104,10 +104,12 @@ impl Dependency {
             lines.push(format!("rejected version {version} at {}", file.display()));
         }
         if !self.looked_in.is_empty() {
-            lines.push(format!("looked in {}", listed(self.looked_in.iter().map(|path| path.display()), 8)));
+            lines.push(format!("looked in {}", listed(self.looked_in.iter().map(|path| path.display()), 24)));
         }
-        if !self.hints.is_empty() {
-            lines.push(format!("to say where it is, set {}", self.hints.join(" or ")));
+        match self.hints.split_last() {
+            Some((only, [])) => lines.push(format!("to say where it is, set {only}")),
+            Some((last, rest)) => lines.push(format!("to say where it is, set {} or {last}", listed(rest, 5))),
+            None => {}
         }
         lines
     }
@@ -155,7 +157,10 @@ fn from_searches(cx: Context, provenance: &Provenance) -> Vec<Dependency> {
         let is_package = search.kind == SearchKind::Package;
         // CMake's modules seek compilers, their tools and helpers of their own.
         let is_own = search.variable.starts_with("CMAKE_") || (by_cmake && parent.is_none() && !is_package);
-        let name = search.names.first().filter(|_| !is_own);
+        // A directory is often sought by a file that says nothing about it, such as a README.
+        let is_marker = |name: &&String| search.kind == SearchKind::Path && !name.contains(".h");
+        let name = search.names.first().filter(|name| !is_marker(name)).or(Some(&search.variable));
+        let name = name.filter(|_| !is_own);
         let owner = name.map(|name| {
             let index = parent.filter(|_| !is_package).unwrap_or_else(|| {
                 *by_name.entry(name.as_str()).or_insert_with(|| {
@@ -173,7 +178,8 @@ fn from_searches(cx: Context, provenance: &Provenance) -> Vec<Dependency> {
         dependency.hints = distinct(dependency.hints.drain(..).chain(general));
         dependency.looked_in = distinct(dependency.looked_in.drain(..));
         dependency.rejected = distinct(dependency.rejected.drain(..));
-        let first_part = dependency.parts.iter().find_map(|part| part.path.clone());
+        let found = dependency.parts.iter().filter(|part| part.path.is_some());
+        let first_part = found.min_by_key(|part| part.kind == "headers").and_then(|part| part.path.clone());
         dependency.path = dependency.path.take().or(first_part).filter(|_| dependency.found);
     }
     all
@@ -215,18 +221,24 @@ fn add_search(cx: Context, dependency: &mut Dependency, search: &Search, is_whol
         }
     }
     if found.is_none() {
-        dependency.looked_in.extend(search.looked_in.iter().cloned());
+        let is_cmakes = |directory: &&PathBuf| directory.ends_with("CMakeFiles/pkgRedirects");
+        dependency.looked_in.extend(search.looked_in.iter().filter(|it| !is_cmakes(it)).cloned());
         dependency.rejected.extend(search.rejected.iter().cloned());
     }
-    if found.is_none() || is_whole {
-        dependency.hints.extend(hints(cx, search));
+    if found.is_some() && !is_whole {
+        return;
     }
-    let is_module = search.kind == SearchKind::Package && cx.entry(&search.variable).is_none();
-    if is_module {
-        dependency.hints.extend(search.names.first().map(|name| format!("{name}_ROOT")));
-    } else if is_whole || found.is_none() {
-        dependency.hints.push(search.variable.clone());
+    let name = search.names.first().map_or("", String::as_str);
+    let mut own = hints(cx, search);
+    match search.kind {
+        SearchKind::Package if cx.entry(&search.variable).is_none() => own.push(format!("{name}_ROOT")),
+        SearchKind::Package => {
+            own.retain(|hint| !hint.eq_ignore_ascii_case(&format!("{name}_ROOT")));
+            own.insert(0, search.variable.clone());
+        }
+        _ => own.push(search.variable.clone()),
     }
+    dependency.hints.extend(own);
 }
 
 /// The variables that a search's own arguments name, as far as a user can set them.

@@ -155,7 +155,9 @@ impl Search<'_, '_> {
         }
         self.budget = self.budget.saturating_sub(1);
         let trial = self.cx.after(edits, &(self.evaluate)(edits)?, |cx| {
-            let problems: Vec<_> = findings(cx).into_iter().filter(is_problem).collect();
+            // Edits that switch off the code that reads a request do not keep that request.
+            let counts = |it: &Finding| is_problem(it) || it.code == Code::UnknownOption;
+            let problems: Vec<_> = findings(cx).into_iter().filter(counts).collect();
             Trial { steps: problems.iter().map(|it| steps(cx, it)).collect(), problems, exact: cx.is_exact() }
         });
         self.trials.insert(edits.to_vec(), trial.clone());

@@ -44,14 +44,15 @@ pub struct Owners<'a> {
 
 impl<'a> Owners<'a> {
     pub fn new(cx: Context<'a>) -> Self {
-        let fixed = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Static);
+        let project_name = cx.value("CMAKE_PROJECT_NAME").map_or("Project".into(), ToString::to_string);
+let fixed = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Static);
         let subprojects = fixed
             .filter_map(|(name, entry)| Some((entry.value.to_path(), name.strip_suffix("_SOURCE_DIR")?)))
-            .filter(|(directory, _)| *directory != cx.request.source_dir)
+            .filter(|(directory, name)| *directory != cx.request.source_dir && *name != project_name)
             .collect();
         let searches = cx.provenance().into_iter().flat_map(|provenance| &provenance.searches);
         let searches = searches.map(|search| (search.variable.as_str(), search)).collect();
-        let project_name = cx.value("CMAKE_PROJECT_NAME").map_or("Project".into(), ToString::to_string);
+        
         let mut owners = Self { cx, project_name, subprojects, searches, own_prefix: None };
         owners.own_prefix = owners.commonest_prefix();
         owners

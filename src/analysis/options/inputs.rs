@@ -1,6 +1,6 @@
 //! Variables that the project reads but no one declares.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
 use super::groups::{Owner, Owners};
@@ -21,30 +21,33 @@ pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>>
         shown.flat_map(|(name, _)| [prefix(name, 1), prefix(name, 2)]).flatten().collect();
     let hints = provenance.searches.iter().flat_map(|search| &search.cause.options);
     let hints: FxHashSet<_> = hints.map(String::as_str).collect();
+    let candidates = provenance.variables.iter().filter(|(name, trace)| {
+        is_undeclared(trace) && looks_like_a_setting(name) && !cx.project.documented().contains(name)
+    });
+    let mut crowds: FxHashMap<_, usize> = FxHashMap::default();
+    candidates.clone().for_each(|(name, _)| *crowds.entry(prefix(name, 2)).or_default() += 1);
     let input = |(name, trace): (&'a String, &Trace)| {
         let read = trace.reads.iter().find(|at| !cx.project.is_cmakes(&at.file))?;
-        if !is_undeclared(trace) || !looks_like_a_setting(name) || cx.project.documented().contains(name) {
-            return None;
-        }
         let first = prefix(name, 1);
-        let own = first == owners.own_prefix
+        let has_own_prefix = first == owners.own_prefix
             || first.is_some_and(|first| first.eq_ignore_ascii_case(&owners.project_name));
-        let in_project = owners.by_file(&read.file, name).owner == Owner::Project;
+        let owner = owners.by_file(&read.file, name).owner;
         let among_options = |count| prefix(name, count).is_some_and(|start| starts.contains(start));
-        let has_choices = trace.uses.iter().any(|used| match &used.kind {
-            UseKind::Equals(word) => !word.is_empty(),
-            kind => matches!(kind, UseKind::Matches { .. } | UseKind::Iterated | UseKind::Contains(_)),
-        });
-        let score = 2 * i32::from(own)
-            + i32::from(in_project)
-            + i32::from(among_options(1))
-            + i32::from(among_options(2))
-            + i32::from(has_choices)
-            + 2 * i32::from(hints.contains(name.as_str()))
-            - 2 * i32::from(trace.assigned);
-        (score >= 2).then_some(Input { name, likely: score >= 4 || (own && in_project && !trace.assigned) })
+        let steers = hints.contains(name.as_str())
+            || trace.uses.iter().any(|used| matches!(&used.kind, UseKind::Equals(word) if !word.is_empty()));
+        let likely = match among_options(2) {
+            true => !trace.assigned || steers,
+            // Many unset names of one pattern are the project's own lists, some of them empty.
+            false => !trace.assigned && prefix(name, 2).is_none_or(|start| crowds[&Some(start)] < 5),
+        };
+        let is_offered = match owner {
+            Owner::Project => has_own_prefix || among_options(1) || !trace.assigned,
+            Owner::Subproject => among_options(1) && !trace.assigned,
+            _ => false,
+        };
+        is_offered.then_some(Input { name, likely: likely && has_own_prefix && owner == Owner::Project })
     };
-    provenance.variables.iter().filter_map(input).collect()
+    candidates.filter_map(input).collect()
 }
 
 pub fn is_undeclared(trace: &Trace) -> bool {

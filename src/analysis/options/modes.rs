@@ -119,7 +119,12 @@ fn is_named(subject: &[&str], dependency: &str) -> bool {
     let bare = |name: &str| name.strip_prefix("LIB").unwrap_or(name).to_owned();
     match subject {
         [] => false,
-        [_] => bare(&name) == bare(&joined),
+        // A part goes on after a change of case, a dash or a digit.
+        [word] => {
+            let rest = dependency.get(word.len()..).filter(|_| name.starts_with(&joined));
+            let is_part = rest.is_some_and(|rest| rest.starts_with(|c: char| !c.is_lowercase() && c != '_'));
+            bare(&name) == bare(&joined) || (is_part && !dependency.starts_with(word))
+        }
         _ => subject.iter().all(|word| name.contains(&word.to_uppercase())),
     }
 }
@@ -131,7 +136,7 @@ fn unsought(cx: Context, name: &str, mode: Mode) -> Dependency {
     let mut added = directories.filter(|(_, cause)| cause.guard.conditions().any(decides));
     let named =
         added.clone().find(|(path, _)| has_words(path.as_os_str().as_encoded_bytes(), name.as_bytes()));
-    let added = added.next().into_iter().chain(named).next();
+    let added = named.or_else(|| added.next());
     let says_bundled = match mode.value.as_bool().filter(|_| !mode.value.is_empty()) {
         Some(on) => on == words(&mode.option).any(|word| matches!(word, "BUNDLED" | "VENDORED")),
         None => matches!(&*as_name(&mode.value), "BUNDLED" | "VENDORED" | "SOURCE"),

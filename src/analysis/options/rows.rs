@@ -33,6 +33,7 @@ pub struct Row {
     pub declared: Option<Location>,
     /// The name of the checklist that it is an item of.
     pub family: Option<String>,
+    changed: bool,
 }
 
 /// How much say the user has over an option.
@@ -58,14 +59,7 @@ pub enum Standing {
 impl Row {
     /// Whether someone chose a value other than the default.
     pub fn is_changed(&self) -> bool {
-        match (&self.standing, &self.default) {
-            (Standing::Forced | Standing::Derived { .. }, _) => self.asked.is_some(),
-            _ if self.group.owner == Owner::Dependency => self.asked.is_some(),
-            (_, Some(default)) => !same_value(default, &self.value),
-            (_, None) => {
-                self.asked.is_some() || (self.ty == EntryType::Uninitialized && self.cached.is_some())
-            }
-        }
+        self.changed
     }
 }
 
@@ -122,8 +116,14 @@ fn build(cx: Context, owners: &Owners, name: &str) -> Row {
         Standing::Undeclared => Group { owner: Owner::Undeclared, title: "Read but not declared".into() },
         _ => owners.group(name),
     };
-    Row {
-        name: name.to_owned(),
+    let changed = match (&standing, &default) {
+        _ if !cx.request.cache.contains_key(name) => false,
+        (Standing::Forced | Standing::Derived { .. }, _) => cx.ask(name).is_some(),
+        _ if group.owner == Owner::Dependency => cx.ask(name).is_some(),
+        (_, Some(default)) => !same_value(default, &value),
+        (_, None) => cx.ask(name).is_some() || entry.is_some_and(|entry| !was_declared(entry)),
+    };
+    Row { changed, name: name.to_owned(),
         ty: if dependent.is_some() {
             EntryType::Bool
         } else {
