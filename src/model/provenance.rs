@@ -103,7 +103,8 @@ pub struct Condition {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Use {
-    /// The text that was used, after whatever the code did to it on the way.
+    /// The text that was used, after whatever the code did to it on the way. Empty for a test that
+    /// was only seen in the code, without running.
     pub subject: Value,
     pub kind: UseKind,
     pub at: Location,

@@ -29,8 +29,18 @@ pub fn is_forced(cx: Context, name: &str) -> bool {
     deciding_override(cx, name).is_some_and(|found| {
         let given = cx.value(name).filter(|value| !value.is_empty()).and_then(Value::as_bool);
         let is_flipped = given.zip(found.value.as_ref()).is_some_and(|(on, value)| on != value.is_true());
-        is_flipped || !options(&found.cause).contains(&name)
+        // CMake's own files only restate what the cache holds, or fill in what it leaves empty.
+        let is_cmakes = found.cause.backtrace.innermost().is_some_and(|at| {
+            cx.project.is_cmakes(&at.file) || at.file.starts_with(cx.request.build_dir.join("CMakeFiles"))
+        });
+        is_flipped || !(is_cmakes || options(&found.cause).contains(&name) || (given.is_none() && is_reworked(cx, name)))
     })
+}
+
+/// Whether the first thing that the project sets an option to is computed from the option itself.
+pub fn is_reworked(cx: Context, name: &str) -> bool {
+    let first = cx.trace(name).and_then(|trace| trace.overrides.first());
+    first.is_some_and(|found| found.cause.options.iter().any(|option| option == name))
 }
 
 pub struct Chain {

@@ -108,7 +108,9 @@ impl Dependency {
         }
         match self.hints.split_last() {
             Some((only, [])) => lines.push(format!("to say where it is, set {only}")),
-            Some((last, rest)) => lines.push(format!("to say where it is, set {} or {last}", listed(rest, 5))),
+            Some((last, rest)) => {
+                lines.push(format!("to say where it is, set {} or {last}", listed(rest, 5)))
+            }
             None => {}
         }
         lines
@@ -159,7 +161,7 @@ fn from_searches(cx: Context, provenance: &Provenance) -> Vec<Dependency> {
         let is_own = search.variable.starts_with("CMAKE_") || (by_cmake && parent.is_none() && !is_package);
         // A directory is often sought by a file that says nothing about it, such as a README.
         let is_marker = |name: &&String| search.kind == SearchKind::Path && !name.contains(".h");
-        let name = search.names.first().filter(|name| !is_marker(name)).or(Some(&search.variable));
+        let name = search.names.iter().min_by_key(|name| name.len()).filter(|name| !is_marker(name)).or(Some(&search.variable));
         let name = name.filter(|_| !is_own);
         let owner = name.map(|name| {
             let index = parent.filter(|_| !is_package).unwrap_or_else(|| {
@@ -178,9 +180,11 @@ fn from_searches(cx: Context, provenance: &Provenance) -> Vec<Dependency> {
         dependency.hints = distinct(dependency.hints.drain(..).chain(general));
         dependency.looked_in = distinct(dependency.looked_in.drain(..));
         dependency.rejected = distinct(dependency.rejected.drain(..));
+        // Some find modules search only once, and keep the result under a name of their own.
+        let program = || Some(cx.value(&format!("_{}_EXECUTABLE", dependency.name))?.to_string());
         let found = dependency.parts.iter().filter(|part| part.path.is_some());
         let first_part = found.min_by_key(|part| part.kind == "headers").and_then(|part| part.path.clone());
-        dependency.path = dependency.path.take().or(first_part).filter(|_| dependency.found);
+        dependency.path = dependency.path.take().or(first_part).or_else(program).filter(|_| dependency.found);
     }
     all
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::words::{as_name, distinct, prefix, words};
+use super::words::{as_name, distinct, prefix, same_value, words};
 use super::{Context, help, pattern};
 use crate::model::{EntryType, Trace, Use, UseKind, Value};
 
@@ -132,13 +132,22 @@ pub fn is_own_text(cx: Context, name: &str, text: &Value) -> bool {
     }
 }
 
+/// The lists that an option's items are looked up in, or that its wildcard stands for.
+fn whole_lists(cx: Context, name: &str) -> Vec<Value> {
+    let lists = cx.traces(name).flat_map(|trace| &trace.uses).filter_map(|used| match &used.kind {
+        UseKind::StandsFor(list) => Some(list),
+        UseKind::Among(list) if is_own_text(cx, name, &used.subject) => Some(list),
+        _ => None,
+    });
+    distinct(lists.flat_map(Value::items).filter(is_plain))
+}
+
+fn is_plain(word: &Value) -> bool {
+    !word.is_empty() && !word.iter().any(|c| b";/ $".contains(c))
+}
+
 fn tested(cx: Context, name: &str) -> Vec<Value> {
     let uses = || cx.traces(name).flat_map(|trace| &trace.uses);
-    let whole_lists = uses().flat_map(|used| match &used.kind {
-        UseKind::StandsFor(list) => list.items().collect(),
-        UseKind::Among(list) if is_own_text(cx, name, &used.subject) => list.items().collect(),
-        _ => Vec::new(),
-    });
     let single = uses().flat_map(|used| match &used.kind {
         UseKind::StandsFor(_) => vec![used.subject.clone()],
         UseKind::Equals(word) | UseKind::Contains(word) if is_own_text(cx, name, &used.subject) => {
@@ -149,8 +158,7 @@ fn tested(cx: Context, name: &str) -> Vec<Value> {
         }
         _ => Vec::new(),
     });
-    let plain = |word: &Value| !word.is_empty() && !word.iter().any(|c| b";/ ".contains(c));
-    distinct(whole_lists.chain(single).filter(plain))
+    distinct(whole_lists(cx, name).into_iter().chain(single.filter(is_plain)))
 }
 
 fn wildcard(cx: Context, name: &str, tested: &[Value], help: &str) -> Option<Value> {
@@ -164,12 +172,20 @@ fn wildcard(cx: Context, name: &str, tested: &[Value], help: &str) -> Option<Val
 
 /// The choices to show: each once, in the spelling that people are told of where that works too.
 fn offered(cx: Context, name: &str, tested: &[Value], described: &[Value], is_list: bool) -> Vec<Value> {
+    let borrowed = match (tested, described) {
+        ([word], []) => from_sibling(cx, name, word),
+        _ => Vec::new(),
+    };
+    // Beside the whole list of items, a word that is merely let through is no choice.
+    let whole = if is_list { whole_lists(cx, name) } else { Vec::new() };
+    let tested = if whole.is_empty() { tested } else { &whole };
+    let has_several = described.len().max(borrowed.len()).max(tested.len()) > 1;
+    let is_switch = |value: &Value| value.as_bool().is_some();
+    let default = cx.default(name).into_iter().flat_map(Value::items);
+    let default = default.filter(|it| is_plain(it) && (has_several || (is_switch(it) && !tested.is_empty())));
     let mut choices: Vec<Value> = Vec::new();
-    let borrowed =
-        if tested.len() == 1 && described.is_empty() { from_sibling(cx, name, &tested[0]) } else { vec![] };
-    let default = cx.default(name).filter(|_| !tested.is_empty()).into_iter().flat_map(Value::items);
     for choice in described.iter().chain(&borrowed).chain(tested).cloned().chain(default) {
-        if !choices.iter().any(|known| known.eq_ignore_ascii_case(&choice)) {
+        if !choices.iter().any(|known| known.eq_ignore_ascii_case(&choice) || same_value(known, &choice)) {
             choices.push(choice);
         }
     }

@@ -45,14 +45,14 @@ pub struct Owners<'a> {
 impl<'a> Owners<'a> {
     pub fn new(cx: Context<'a>) -> Self {
         let project_name = cx.value("CMAKE_PROJECT_NAME").map_or("Project".into(), ToString::to_string);
-let fixed = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Static);
+        let fixed = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Static);
         let subprojects = fixed
             .filter_map(|(name, entry)| Some((entry.value.to_path(), name.strip_suffix("_SOURCE_DIR")?)))
             .filter(|(directory, name)| *directory != cx.request.source_dir && *name != project_name)
             .collect();
         let searches = cx.provenance().into_iter().flat_map(|provenance| &provenance.searches);
         let searches = searches.map(|search| (search.variable.as_str(), search)).collect();
-        
+
         let mut owners = Self { cx, project_name, subprojects, searches, own_prefix: None };
         owners.own_prefix = owners.commonest_prefix();
         owners
@@ -102,7 +102,11 @@ let fixed = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Static)
                 return Some(Group { owner: Owner::Cmake, title: "CMake".into() });
             }
         }
-        Some(self.by_file(&self.cx.place(&cause.backtrace)?.file, name))
+        // One project's helper macros declare options for another.
+        let directory = cause.backtrace.0.iter().find(|at| at.file.ends_with("CMakeLists.txt"));
+        let own_line = self.cx.place(&cause.backtrace)?;
+        let is_installed = self.by_file(&own_line.file, name).owner == Owner::Dependency;
+        Some(self.by_file(&directory.filter(|_| !is_installed).unwrap_or(own_line).file, name))
     }
 
     pub fn by_file(&self, file: &Path, name: &str) -> Group {

@@ -26,6 +26,8 @@ pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>>
     });
     let mut crowds: FxHashMap<_, usize> = FxHashMap::default();
     candidates.clone().for_each(|(name, _)| *crowds.entry(prefix(name, 2)).or_default() += 1);
+    let mut readers: FxHashMap<_, usize> = FxHashMap::default();
+    candidates.clone().for_each(|(_, trace)| *readers.entry(&trace.reads[0]).or_default() += 1);
     let input = |(name, trace): (&'a String, &Trace)| {
         let read = trace.reads.iter().find(|at| !cx.project.is_cmakes(&at.file))?;
         let first = prefix(name, 1);
@@ -35,6 +37,10 @@ pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>>
         let among_options = |count| prefix(name, count).is_some_and(|start| starts.contains(start));
         let steers = hints.contains(name.as_str())
             || trace.uses.iter().any(|used| matches!(&used.kind, UseKind::Equals(word) if !word.is_empty()));
+        // A line that reads many names computes them, as one for each target.
+        if readers[&trace.reads[0]] >= 4 && !steers {
+            return None;
+        }
         let likely = match among_options(2) {
             true => !trace.assigned || steers,
             // Many unset names of one pattern are the project's own lists, some of them empty.

@@ -8,7 +8,7 @@ use super::groups::{Group, Owner, Owners, split_own};
 use super::inputs::{is_undeclared, undeclared_inputs, was_declared};
 use super::words::same_value;
 use super::{Context, causes};
-use crate::model::{EntryType, Location, Value};
+use crate::model::{EntryType, Location, OverrideKind, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -116,14 +116,17 @@ fn build(cx: Context, owners: &Owners, name: &str) -> Row {
         Standing::Undeclared => Group { owner: Owner::Undeclared, title: "Read but not declared".into() },
         _ => owners.group(name),
     };
+    let is_projects = || causes::deciding_override(cx, name).is_some_and(|it| it.kind == OverrideKind::Forced);
     let changed = match (&standing, &default) {
         _ if !cx.request.cache.contains_key(name) => false,
         (Standing::Forced | Standing::Derived { .. }, _) => cx.ask(name).is_some(),
-        _ if group.owner == Owner::Dependency => cx.ask(name).is_some(),
+        _ if group.owner == Owner::Dependency || is_projects() => cx.ask(name).is_some(),
         (_, Some(default)) => !same_value(default, &value),
         (_, None) => cx.ask(name).is_some() || entry.is_some_and(|entry| !was_declared(entry)),
     };
-    Row { changed, name: name.to_owned(),
+    Row {
+        changed,
+        name: name.to_owned(),
         ty: if dependent.is_some() {
             EntryType::Bool
         } else {

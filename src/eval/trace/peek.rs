@@ -15,16 +15,35 @@ impl<'a> Machine<'a> {
         {
             return;
         }
+        self.peek_into(chain);
+    }
+
+    fn peek_into(&mut self, chain: &'a If) {
         for branch in &chain.branches {
-            let words = branch.condition.as_ref().map_or(&[][..], |condition| &condition.args);
-            for (name, how) in self.tests_in(words) {
+            for (name, how) in self.tests_in(words(branch)) {
                 if self.takes_words(name) {
-                    let subject = self.peek(name).unwrap_or_default().text;
-                    self.add_use(name, subject, how, Place { line: branch.line, ..self.place });
+                    self.add_use(name, b"", how, Place { line: branch.line, ..self.place });
                     self.note_wildcard(name, how, branch);
                 }
             }
-            self.note_assignments(&branch.body, words);
+            self.peek_into_body(&branch.body, chain);
+        }
+    }
+
+    fn peek_into_body(&mut self, body: &'a [Statement], around: &If) {
+        for statement in body {
+            match &statement.kind {
+                // A variable that a branch sets is the project's own business, unless that is only
+                // the default of what the condition asks about.
+                Kind::Call(call) => {
+                    let is_tested = |name: &Sym| around.branches.iter().flat_map(words).any(|it| named(it) == Some(*name));
+                    let name = self.assigned_by(call).filter(|name| !is_tested(name));
+                    self.recorder.assigned.extend(name);
+                }
+                Kind::If(chain) => self.peek_into(chain),
+                Kind::Foreach(block) => self.peek_into_body(&block.body, around),
+                _ => {}
+            }
         }
     }
 
@@ -43,9 +62,7 @@ impl<'a> Machine<'a> {
             _ => None,
         });
         for branch in chains.flatten() {
-            let words = branch.condition.as_ref().map_or(&[][..], |condition| &condition.args);
-            for (_, how) in
-                self.tests_in(words).into_iter().filter(|(tested, _)| Some(*tested) == named(item))
+            for (_, how) in self.tests_in(words(branch)).into_iter().filter(|(tested, _)| Some(*tested) == named(item))
             {
                 self.add_use(name, b"", how, Place { line: branch.line, ..self.place });
             }
@@ -90,27 +107,6 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// A variable that a branch sets is the project's own business, unless the branch only gives it a default.
-    fn note_assignments(&mut self, body: &'a [Statement], condition: &[Argument]) {
-        for statement in body {
-            match &statement.kind {
-                Kind::Call(call) => {
-                    let is_tested = |name: &Sym| condition.iter().any(|word| named(word) == Some(*name));
-                    let name = self.assigned_by(call).filter(|name| !is_tested(name));
-                    self.recorder.assigned.extend(name);
-                }
-                Kind::If(chain) => {
-                    for branch in &chain.branches {
-                        let inner = branch.condition.as_ref().map_or(condition, |inner| &inner.args);
-                        self.note_assignments(&branch.body, inner);
-                    }
-                }
-                Kind::Foreach(block) => self.note_assignments(&block.body, condition),
-                _ => {}
-            }
-        }
-    }
-
     fn assigned_by(&self, call: &Call) -> Option<Sym> {
         let position = match (self.memory.symbols.name(call.name), &*call.args.first()?.raw) {
             (b"set", _) => 0,
@@ -152,6 +148,10 @@ impl<'a> Machine<'a> {
             Form::Invalid(_) => None,
         }
     }
+}
+
+fn words(branch: &Branch) -> &[Argument] {
+    branch.condition.as_ref().map_or(&[], |condition| &condition.args)
 }
 
 /// The variable that `name`, `${name}` or `"${name}"` stands for in a condition.

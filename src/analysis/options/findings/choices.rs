@@ -23,14 +23,17 @@ pub fn check(cx: Context, name: &str, value: &Value, domain: &Domain) -> Option<
     let strange: Vec<_> = items(value, domain).into_iter().filter(strange).collect();
     // One comparison singles out a special value; it does not say that there are no others.
     let alternatives = domain.tested.iter().filter(|word| Some(*word) != domain.wildcard.as_ref()).count();
-    let ignored = |item: &&Value| {
-        !is_consumed(cx, name, trace, domain, item)
+    let is_judged = trace.uses.iter().any(|used| {
+        !used.subject.is_empty() && !matches!(used.kind, UseKind::Truth | UseKind::StandsFor(_))
+    });
+    let ignored = |item: &&Value| { is_judged && !is_consumed(cx, name, trace, domain, item)
             && (alternatives > 1 || correction(domain, item).is_some())
     };
     let bad: Vec<_> = strange.iter().filter(ignored).cloned().collect();
     let stopped_elsewhere = cx.fails() && !is_blamed(cx, name);
     if bad.is_empty() || (stopped_elsewhere && bad.iter().any(|item| correction(domain, item).is_none())) {
-        let undescribed: Vec<_> = strange.into_iter().filter(|_| !domain.described.is_empty()).collect();
+        let is_doubtful = |item: &Value| !domain.described.is_empty() || (!is_judged && correction(domain, item).is_some());
+        let undescribed: Vec<_> = strange.into_iter().filter(is_doubtful).collect();
         return report(cx, name, value, domain, &undescribed, Severity::Warning);
     }
     let mut finding = report(cx, name, value, domain, &bad, Severity::Error)?;
@@ -69,7 +72,8 @@ pub fn at_a_glance(cx: Context, name: &str, value: &Value, domain: &Domain) -> O
                 || flags.iter().any(|flags| cx.value(flags).is_some_and(|flags| !flags.is_empty()))
                 || correction(domain, item).is_none())
     };
-    bad.retain(|item| !is_choice(item) && !is_build_type(item));
+    let takes_truth = cx.traces(name).flat_map(|trace| &trace.uses).any(|used| used.kind == UseKind::Truth);
+    bad.retain(|item| !(is_choice(item) || is_build_type(item) || (takes_truth && item.as_bool().is_some())));
     let has_choices = !domain.described.is_empty() || domain.choices.len() > 1;
     report(cx, name, value, domain, &bad, Severity::Warning).filter(|_| has_choices)
 }
