@@ -1,8 +1,10 @@
 //! `cmtune check`: the findings for the edits, or for every preset.
 
 use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Value as Json, json};
 
 use super::output::{self, Painter};
@@ -10,13 +12,17 @@ use super::{ProjectArgs, Status, findings};
 use crate::analysis::options;
 use crate::model::text::count;
 use crate::model::{Finding, Severity, Source, Unknown, Verdict};
-use crate::session::Session;
+use crate::preset;
+use crate::session::{Session, Setup};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Count warnings as errors
     #[arg(long)]
     strict: bool,
+    /// Check each of the repository's presets, as a new build directory would get it
+    #[arg(long)]
+    all_presets: bool,
     /// How many evaluations the search for fixes may take; 0 skips it
     #[arg(long, value_name = "N", default_value_t = options::DEFAULT_BUDGET)]
     budget: usize,
@@ -37,6 +43,9 @@ struct Checked {
 }
 
 pub fn run(args: Args) -> Result<Status> {
+    if args.all_presets {
+        return check_presets(&args);
+    }
     let session = args.project.open()?;
     let checked = check(&session, &args)?;
     if args.json {
@@ -66,6 +75,107 @@ fn check(session: &Session, args: &Args) -> Result<Checked> {
         findings,
         status,
     })
+}
+
+fn check_presets(args: &Args) -> Result<Status> {
+    let setup = args.project.setup();
+    let source_dir =
+        Session::open(Setup { presets: None, steps: Vec::new(), ..setup.clone() })?.source_dir().to_owned();
+    let names = preset::project_names(&source_dir)?;
+    ensure!(
+        !names.is_empty(),
+        "{} has no presets in .cmtune/presets or CMakePresets.json",
+        source_dir.display()
+    );
+    // It is never made. Its name stays the same, so that remembered probes apply the next time.
+    let build_dir = source_dir.join(".cmtune/unconfigured");
+    let results = side_by_side(&names, |name| {
+        let presets = std::iter::once(name).chain(setup.presets.iter().flatten()).cloned().collect();
+        let (source_dir, build_dir) = (Some(source_dir.clone()), Some(build_dir.clone()));
+        check(
+            &Session::open(Setup {
+                path: None,
+                source_dir,
+                build_dir,
+                presets: Some(presets),
+                ..setup.clone()
+            })?,
+            args,
+        )
+    });
+    let status = |result: &Result<Checked>| result.as_ref().map_or(Status::Usage, |checked| checked.status);
+    let statuses: Vec<_> = results.iter().map(status).collect();
+    let worst =
+        [Status::Usage, Status::Failed, Status::CannotTell].into_iter().find(|it| statuses.contains(it));
+    let presets: Vec<_> = names.iter().map(String::as_str).zip(results).collect();
+    if args.json {
+        output::print_json(&presets_json(&presets))?;
+    } else {
+        output::print(presets_text(&presets, &source_dir))?;
+    }
+    Ok(worst.unwrap_or(Status::Fine))
+}
+
+/// Maps the items on all cores, keeping their order.
+fn side_by_side<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let results: Vec<_> = items.iter().map(|_| OnceLock::new()).collect();
+    let next = AtomicUsize::new(0);
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(items.len()) {
+            scope.spawn(|| {
+                let claim =
+                    || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < items.len());
+                for index in std::iter::from_fn(claim) {
+                    results[index].get_or_init(|| work(&items[index]));
+                }
+            });
+        }
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
+}
+
+fn presets_json(presets: &[(&str, Result<Checked>)]) -> Json {
+    let (mut objects, mut all) = (Vec::new(), Vec::new());
+    for (name, result) in presets {
+        let mut object =
+            result.as_ref().map_or_else(|error| json!({ "error": format!("{error:#}") }), Checked::to_json);
+        object["name"] = json!(name);
+        object["status"] = json!(match result.as_ref().map(|checked| checked.status) {
+            Ok(Status::Fine) => "ok",
+            Ok(Status::CannotTell) => "unknown",
+            Ok(_) => "fails",
+            Err(_) => "unreadable",
+        });
+        for mut finding in object["findings"].as_array().into_iter().flatten().cloned() {
+            finding["preset"] = json!(name);
+            all.push(finding);
+        }
+        objects.push(object);
+    }
+    json!({ "findings": all, "presets": objects })
+}
+
+fn presets_text(presets: &[(&str, Result<Checked>)], source_dir: &Path) -> String {
+    let (painter, mut details, mut table) = (Painter::stdout(), String::new(), String::new());
+    let width = presets.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    for (name, result) in presets {
+        let summary = match result {
+            Ok(checked) => checked.summary(),
+            Err(error) => painter.paint(output::ERROR, format!("unreadable: {error:#}")),
+        };
+        table += &format!("{}  {summary}\n", painter.paint(output::BOLD, format!("{name:width$}")));
+        let has_problems = |it: &&Checked| {
+            it.status != Status::Fine || it.findings.iter().any(|it| it.severity != Severity::Note)
+        };
+        if let Some(checked) = result.as_ref().ok().filter(has_problems) {
+            details += &format!(
+                "{}\n{}",
+                painter.paint(output::BOLD, format!("preset {name}")),
+                checked.details(source_dir)
+            );
+        }
+    }
+    details + &table
 }
 
 impl Checked {

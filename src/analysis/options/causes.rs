@@ -33,7 +33,10 @@ pub fn is_forced(cx: Context, name: &str) -> bool {
         let is_cmakes = found.cause.backtrace.innermost().is_some_and(|at| {
             cx.project.is_cmakes(&at.file) || at.file.starts_with(cx.request.build_dir.join("CMakeFiles"))
         });
-        is_flipped || !(is_cmakes || options(&found.cause).contains(&name) || (given.is_none() && is_reworked(cx, name)))
+        is_flipped
+            || !(is_cmakes
+                || options(&found.cause).contains(&name)
+                || (given.is_none() && is_reworked(cx, name)))
     })
 }
 

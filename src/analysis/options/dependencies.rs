@@ -161,7 +161,12 @@ fn from_searches(cx: Context, provenance: &Provenance) -> Vec<Dependency> {
         let is_own = search.variable.starts_with("CMAKE_") || (by_cmake && parent.is_none() && !is_package);
         // A directory is often sought by a file that says nothing about it, such as a README.
         let is_marker = |name: &&String| search.kind == SearchKind::Path && !name.contains(".h");
-        let name = search.names.iter().min_by_key(|name| name.len()).filter(|name| !is_marker(name)).or(Some(&search.variable));
+        let name = search
+            .names
+            .iter()
+            .min_by_key(|name| name.len())
+            .filter(|name| !is_marker(name))
+            .or(Some(&search.variable));
         let name = name.filter(|_| !is_own);
         let owner = name.map(|name| {
             let index = parent.filter(|_| !is_package).unwrap_or_else(|| {

@@ -116,7 +116,8 @@ fn build(cx: Context, owners: &Owners, name: &str) -> Row {
         Standing::Undeclared => Group { owner: Owner::Undeclared, title: "Read but not declared".into() },
         _ => owners.group(name),
     };
-    let is_projects = || causes::deciding_override(cx, name).is_some_and(|it| it.kind == OverrideKind::Forced);
+    let is_projects =
+        || causes::deciding_override(cx, name).is_some_and(|it| it.kind == OverrideKind::Forced);
     let changed = match (&standing, &default) {
         _ if !cx.request.cache.contains_key(name) => false,
         (Standing::Forced | Standing::Derived { .. }, _) => cx.ask(name).is_some(),

@@ -26,23 +26,43 @@ impl<'a> Machine<'a> {
                     self.note_wildcard(name, how, branch);
                 }
             }
-            self.peek_into_body(&branch.body, chain);
+            for statement in &branch.body {
+                if let Kind::If(inner) = &statement.kind {
+                    self.peek_into(inner);
+                }
+            }
         }
     }
 
-    fn peek_into_body(&mut self, body: &'a [Statement], around: &If) {
+    /// A file is about to run.
+    pub fn note_file(&mut self, body: &'a [Statement]) {
+        if self.recorder.peeked.insert(body.as_ptr().addr()) && !self.is_standard_module(self.current_file())
+        {
+            self.note_assignments(body, &[]);
+        }
+    }
+
+    /// A variable that code sets is the project's own business, unless that is only the default of
+    /// what the enclosing `if` asks about.
+    fn note_assignments(&mut self, body: &'a [Statement], around: &[Branch]) {
         for statement in body {
             match &statement.kind {
-                // A variable that a branch sets is the project's own business, unless that is only
-                // the default of what the condition asks about.
                 Kind::Call(call) => {
-                    let is_tested = |name: &Sym| around.branches.iter().flat_map(words).any(|it| named(it) == Some(*name));
+                    let is_tested =
+                        |name: &Sym| around.iter().flat_map(words).any(|it| named(it) == Some(*name));
                     let name = self.assigned_by(call).filter(|name| !is_tested(name));
                     self.recorder.assigned.extend(name);
                 }
-                Kind::If(chain) => self.peek_into(chain),
-                Kind::Foreach(block) => self.peek_into_body(&block.body, around),
-                _ => {}
+                Kind::If(chain) => {
+                    chain
+                        .branches
+                        .iter()
+                        .for_each(|branch| self.note_assignments(&branch.body, &chain.branches));
+                }
+                Kind::Foreach(block) | Kind::Function(block) | Kind::Macro(block) | Kind::Block(block) => {
+                    self.note_assignments(&block.body, around);
+                }
+                Kind::While(parts) => self.note_assignments(&parts.1, around),
             }
         }
     }
@@ -62,7 +82,8 @@ impl<'a> Machine<'a> {
             _ => None,
         });
         for branch in chains.flatten() {
-            for (_, how) in self.tests_in(words(branch)).into_iter().filter(|(tested, _)| Some(*tested) == named(item))
+            for (_, how) in
+                self.tests_in(words(branch)).into_iter().filter(|(tested, _)| Some(*tested) == named(item))
             {
                 self.add_use(name, b"", how, Place { line: branch.line, ..self.place });
             }

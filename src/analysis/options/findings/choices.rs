@@ -23,16 +23,20 @@ pub fn check(cx: Context, name: &str, value: &Value, domain: &Domain) -> Option<
     let strange: Vec<_> = items(value, domain).into_iter().filter(strange).collect();
     // One comparison singles out a special value; it does not say that there are no others.
     let alternatives = domain.tested.iter().filter(|word| Some(*word) != domain.wildcard.as_ref()).count();
-    let is_judged = trace.uses.iter().any(|used| {
-        !used.subject.is_empty() && !matches!(used.kind, UseKind::Truth | UseKind::StandsFor(_))
-    });
-    let ignored = |item: &&Value| { is_judged && !is_consumed(cx, name, trace, domain, item)
+    let is_judged = trace
+        .uses
+        .iter()
+        .any(|used| !used.subject.is_empty() && !matches!(used.kind, UseKind::Truth | UseKind::StandsFor(_)));
+    let ignored = |item: &&Value| {
+        is_judged
+            && !is_consumed(cx, name, trace, domain, item)
             && (alternatives > 1 || correction(domain, item).is_some())
     };
     let bad: Vec<_> = strange.iter().filter(ignored).cloned().collect();
     let stopped_elsewhere = cx.fails() && !is_blamed(cx, name);
     if bad.is_empty() || (stopped_elsewhere && bad.iter().any(|item| correction(domain, item).is_none())) {
-        let is_doubtful = |item: &Value| !domain.described.is_empty() || (!is_judged && correction(domain, item).is_some());
+        let is_doubtful =
+            |item: &Value| !domain.described.is_empty() || (!is_judged && correction(domain, item).is_some());
         let undescribed: Vec<_> = strange.into_iter().filter(is_doubtful).collect();
         return report(cx, name, value, domain, &undescribed, Severity::Warning);
     }

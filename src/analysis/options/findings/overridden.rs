@@ -114,5 +114,7 @@ fn is_honoured(
     if domain.kind == Kind::List {
         return asked.items().all(|item| has_item(effective, &item) || is_keyword(&item));
     }
-    is_keyword(asked) || causes::is_reworked(cx, name) || deciding.is_some_and(|found| found.cause.options.iter().any(|option| option == name))
+    is_keyword(asked)
+        || causes::is_reworked(cx, name)
+        || deciding.is_some_and(|found| found.cause.options.iter().any(|option| option == name))
 }
