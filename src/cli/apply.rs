@@ -54,6 +54,7 @@ pub fn run(args: Args) -> Result<Status> {
             targets: args.targets,
             jobs: args.jobs,
             configuration: args.config,
+            ..BuildSettings::default()
         }),
     };
     let mut reporter = Reporter::new();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cache, Edit, Entry, EntryType, Environment, ItemEdit, Value};
+use super::{BuildSettings, Cache, Edit, Entry, EntryType, Environment, ItemEdit, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,9 +46,7 @@ pub struct AppliedPresets {
     pub items: Vec<ItemEdit>,
     pub environment: Environment,
     pub warning_flags: Vec<String>,
-    pub build_targets: Vec<String>,
-    pub build_jobs: Option<u32>,
-    pub build_configuration: Option<String>,
+    pub build: BuildSettings,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

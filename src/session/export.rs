@@ -4,10 +4,10 @@ use anyhow::Result;
 use bstr::{ByteSlice, ByteVec};
 
 use super::directory::GENERATOR;
-use super::plan::{is_chosen, is_default};
+use super::plan::{compiler_language, default_of, is_chosen, is_default, is_toolchain_choice};
 use super::{Plan, Session};
-use crate::cmake;
 use crate::model::{Change, Edit, Entry, EntryType, Origin, Value};
+use crate::{cmake, sys};
 
 /// A value that somebody chose.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,18 +24,33 @@ impl Session {
     /// entries that differ from their defaults, then the choices of the presets and the user.
     pub fn settings(&self) -> Result<Vec<Setting>> {
         let plan = self.exact_plan()?;
-        let answer = self.oracle()?.answer(&plan.request)?;
+        let oracle = self.oracle()?;
+        let answer = oracle.answer(&plan.request)?;
         let setting = |name: &String, entry: &Entry| Setting {
             edit: typed_edit(name, entry),
             origin: plan.choices.origin(name),
             is_default: is_default(name, entry, Some(&answer)),
         };
-        let is_inherited = |name: &String| plan.choices.origin(name) == Origin::Inherited;
-        let inherited = plan.request.cache.iter().filter(|(name, entry)| {
-            is_inherited(name)
+        let is_candidate = |(name, entry): &(&String, &Entry)| {
+            plan.choices.origin(name) == Origin::Inherited
                 && (is_chosen(name, entry, Some(&answer)) || is_generator(name) && !entry.value.is_empty())
-        });
-        let mut settings: Vec<_> = inherited.map(|(name, entry)| setting(name, entry)).collect();
+                && !is_system_compiler(name, entry)
+        };
+        let mut inherited: Vec<_> = plan.request.cache.iter().filter(is_candidate).collect();
+        // Code such as `if(NOT DEFINED X)` shows its default only once the entry is gone.
+        let is_doubtful =
+            |name: &str| default_of(name, Some(&answer)).is_none() && !is_toolchain_choice(name);
+        let doubtful: Vec<_> = inherited
+            .iter()
+            .filter(|(name, _)| is_doubtful(name))
+            .map(|(name, _)| Edit::reset(*name))
+            .collect();
+        let without = oracle.answer(&plan.request.with_edits(&doubtful))?.outcome;
+        let comes_back =
+            |name: &str, entry: &Entry| without.cache.get(name).is_some_and(|new| new.value == entry.value);
+        inherited
+            .retain(|(name, entry)| !(without.is_exact() && is_doubtful(name) && comes_back(name, entry)));
+        let mut settings: Vec<_> = inherited.into_iter().map(|(name, entry)| setting(name, entry)).collect();
         settings.extend(asked(&plan).map(|(name, entry)| setting(name, &entry)));
         Ok(settings)
     }
@@ -91,6 +106,12 @@ fn asked(plan: &Plan) -> impl Iterator<Item = (&String, Entry)> {
         let ty = plan.request.cache.get(&choice.name).map_or(choice.ty.unwrap_or_default(), |entry| entry.ty);
         (&choice.name, Entry::new(ty, choice.value.clone()))
     })
+}
+
+/// The compiler that CMake picks when it is left alone.
+fn is_system_compiler(name: &str, entry: &Entry) -> bool {
+    let is_found = |program: &str| sys::find_program(program.as_ref()) == Some(entry.value.to_path());
+    compiler_language(name).is_some() && ["cc", "c++"].into_iter().any(is_found)
 }
 
 fn typed_edit(name: &str, entry: &Entry) -> Edit {
@@ -163,7 +184,8 @@ fn flag(edit: &Edit) -> Vec<Vec<u8>> {
     }
     let quote = if edit.name.contains(':') { "\"" } else { "" };
     let mut word = format!("-D{quote}{}{quote}", edit.name).into_bytes();
-    if let Some(ty) = *ty {
+    // Without a type, CMake would split the name at its colon.
+    if let Some(ty) = ty.or((!quote.is_empty()).then_some(EntryType::Uninitialized)) {
         word.push_str(format!(":{}", harmless_type(ty, value)));
     }
     // `-D` trims trailing blanks, and then one pair of quotes.

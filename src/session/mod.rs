@@ -23,7 +23,8 @@ use anyhow::{Result, bail};
 
 use crate::analysis::options::Project;
 use crate::cmake::{self, Cmake, Isolation, NeedsPermit};
-use crate::model::{Answer, Cache, Cancel, Cancelled, Choices, Edit, Origin, Outcome, Preset, Request};
+use crate::model::{Answer, Cache, Cancel, Cancelled, Choices, Edit, Origin, Outcome, Request};
+use crate::preset::resolve;
 use apply::Task;
 use directory::Directory;
 use engine::{Engine, Oracle};
@@ -48,11 +49,6 @@ pub struct Session {
     confirm: bool,
     unconfined: bool,
     notices: Vec<String>,
-}
-
-fn resolve(names: &[String], _source_dir: Option<&Path>) -> Result<Preset> {
-    anyhow::ensure!(names.is_empty(), "there is no preset `{}`", names[0]);
-    Ok(Preset::default())
 }
 
 impl Session {

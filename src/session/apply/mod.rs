@@ -250,12 +250,8 @@ impl Task {
         observer: &mut dyn FnMut(Progress),
     ) -> Result<bool> {
         let presets = &self.directory.choices.presets;
-        let targets = if asked.targets.is_empty() { &presets.build_targets } else { &asked.targets };
-        let settings = BuildSettings {
-            targets: targets.clone(),
-            jobs: asked.jobs.or(presets.build_jobs),
-            configuration: asked.configuration.clone().or_else(|| presets.build_configuration.clone()),
-        };
+        let mut settings = presets.build.clone();
+        settings.lay(asked.clone());
         observer(Progress::Stage(Stage::Building));
         let on_line = &mut |line| observer(Progress::Line(line));
         let cmake = self.engine.locate()?;

@@ -4,11 +4,11 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{Lane, Live, Message};
 use crate::analysis::options::{self, Dependency, ModeTrial, WhatIf};
-use crate::model::{Cancelled, Edit};
+use crate::model::{Cancelled, Edit, Value};
 use crate::session::engine::Oracle;
 use crate::session::report::Inquiry;
 use crate::session::{Plan, Report, Session, Staging};
@@ -23,6 +23,7 @@ pub(super) enum Question {
     Edits(Vec<Edit>),
     Presets(Vec<String>),
     Modes(String),
+    All(String),
 }
 
 #[derive(Clone)]
@@ -30,6 +31,7 @@ pub(super) enum Reply {
     Edits(Arc<WhatIf>),
     Presets(Arc<Report>),
     Modes(Arc<[ModeTrial]>),
+    All(Arc<[Value]>),
     Failed(String),
 }
 
@@ -89,6 +91,26 @@ impl Live {
         }
         match self.reply(&question)? {
             Reply::Modes(trials) => Some(Arc::clone(trials)),
+            _ => None,
+        }
+    }
+
+    /// What the wildcard of a list stands for, or would if it were chosen.
+    pub fn expand_all(&mut self, list: &str) -> Option<Arc<[Value]>> {
+        let question = Question::All(list.to_owned());
+        if self.is_new(&question) {
+            let (report, list) = (Arc::clone(self.settled_report()?), list.to_owned());
+            self.ask(question.clone(), None, move |oracle| {
+                let items = options::expand_all(
+                    report.context(),
+                    &list,
+                    &mut oracle.evaluator(&report.plan.request),
+                )?;
+                Ok(Reply::All(items.context("the list has no wildcard that can be expanded")?.into()))
+            });
+        }
+        match self.reply(&question)? {
+            Reply::All(items) => Some(Arc::clone(items)),
             _ => None,
         }
     }

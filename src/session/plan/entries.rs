@@ -103,7 +103,7 @@ pub fn is_chosen(name: &str, entry: &Entry, baseline: Option<&Answer>) -> bool {
         && baseline.and_then(forces) != Some(true)
 }
 
-fn default_of<'a>(name: &str, baseline: Option<&'a Answer>) -> Option<&'a Value> {
+pub fn default_of<'a>(name: &str, baseline: Option<&'a Answer>) -> Option<&'a Value> {
     Some(&baseline?.provenance.as_ref()?.variables.get(name)?.declaration.as_ref()?.default)
 }
 

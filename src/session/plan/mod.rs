@@ -21,7 +21,8 @@ use crate::model::{
 };
 
 pub(super) use entries::{
-    compiler_language, is_chosen, is_default, is_identity, is_respelling, is_toolchain_choice, variable,
+    compiler_language, default_of, is_chosen, is_default, is_identity, is_respelling, is_toolchain_choice,
+    variable,
 };
 
 #[derive(Clone, Debug)]

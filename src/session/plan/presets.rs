@@ -15,9 +15,7 @@ impl Planner<'_> {
             items: preset.items.clone(),
             environment: preset.environment.clone(),
             warning_flags: preset.warning_flags.clone(),
-            build_targets: preset.build.targets.clone(),
-            build_jobs: preset.build.jobs,
-            build_configuration: preset.build.configuration.clone(),
+            build: preset.build.clone(),
         };
         let old = &self.choices.presets;
         let is_switch = (&old.edits, &old.items, &old.environment)
