@@ -107,6 +107,16 @@ pub fn file_for(name: &str, place: Place, source_dir: &Path) -> Result<PathBuf> 
     Ok(directory.join(format!("{name}.toml")))
 }
 
+/// Whether `name` is a TOML preset, or a path to where one should be.
+pub fn is_toml(name: &str, source_dir: &Path) -> bool {
+    is_path(name) || matches!(Catalog::new(Some(source_dir)).find(name, source_dir), Ok(Found::Toml { .. }))
+}
+
+/// A preset's name without its place, or a file's name without its directory and extension.
+pub fn short_name(name: &str) -> &str {
+    name.rsplit(['/', ':']).next().unwrap_or(name).trim_end_matches(".toml")
+}
+
 pub(super) fn is_path(name: &str) -> bool {
     name.contains('/') || name.ends_with(".toml")
 }

@@ -6,7 +6,7 @@ mod read;
 mod save;
 mod stack;
 
-pub use catalog::{Listed, Place, file_for, list, project_names};
+pub use catalog::{Listed, Place, file_for, is_toml, list, project_names, short_name};
 pub use export::{Exported, export, export_settings};
-pub use save::{save, to_toml};
+pub use save::{from_settings, save, to_toml};
 pub use stack::resolve;

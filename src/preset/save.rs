@@ -11,10 +11,31 @@ use super::catalog::Catalog;
 use super::read::FORMAT;
 use super::stack::Stack;
 use crate::cmake::presets::portable;
-use crate::model::{Cache, Change, Edit, EntryType, Preset, Value};
+use crate::model::{Cache, Change, Edit, EntryType, Preset, Request, Value};
 use crate::sys;
 
 const TOOLCHAIN: &str = "CMAKE_TOOLCHAIN_FILE";
+
+/// A preset that gives these settings of `request`. It leaves to the project the types that it can.
+pub fn from_settings(settings: impl IntoIterator<Item = Edit>, request: &Request) -> Preset {
+    let mut preset = Preset { environment: request.environment.clone(), ..Preset::default() };
+    for mut edit in settings {
+        if let Change::Set { ty, value } = &mut edit.change {
+            if edit.name == "CMAKE_GENERATOR" {
+                preset.generator = Some(value.to_string()).filter(|generator| generator != "Unix Makefiles");
+                continue;
+            }
+            ty.take_if(|ty| *ty != EntryType::Internal && !is_relative_path(*ty, value));
+        }
+        preset.edits.push(edit);
+    }
+    preset
+}
+
+/// Without a type, CMake would make such a value absolute.
+fn is_relative_path(ty: EntryType, value: &Value) -> bool {
+    ty.is_path() && value.items().any(|item| item.is_true() && !item.starts_with(b"/"))
+}
 
 /// Makes `file` a preset that gives `settings`, whose edits are what differs from the project's
 /// defaults. Of a file that exists, whatever agrees with `current`, the whole cache, stays as it is.
@@ -152,9 +173,8 @@ impl Writer<'_> {
             self.put(&[], "toolchain", file);
             return Ok(());
         }
-        // The long form with a path type, and the short form for `./`, would anchor a relative path.
-        let is_relative = value.items().any(|item| item.is_true() && !item.starts_with(b"/"));
-        let ty = ty.filter(|ty| !(ty.is_path() && is_relative) && *ty != EntryType::Uninitialized);
+        // A path type, or `./` in the short form, would make a relative path start at the source.
+        let ty = ty.map(|ty| if is_relative_path(ty, value) { EntryType::String } else { ty });
         let is_dotted = value.split_str(";").any(|item| item.starts_with(b"./") || item.starts_with(b"../"));
         let mut spelled = self.value(name, value)?;
         if ty.is_some() || is_dotted {

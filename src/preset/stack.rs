@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
 
-use super::catalog::{Catalog, Found, is_path};
+use super::catalog::{Catalog, Found, is_path, short_name};
 use super::read::{Layer, Reader};
 use crate::model::{Edit, Location, Preset, Value};
 use crate::sys;
@@ -101,7 +101,7 @@ impl<'a> Stack<'a> {
         let Some(start) = self.open.iter().position(|open| open == path || sys::same_file(open, path)) else {
             return Ok(());
         };
-        let name = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let name = |path: &Path| short_name(&path.to_string_lossy()).to_owned();
         let cycle: Vec<_> = self.open[start..].iter().map(|path| name(path)).chain([name(path)]).collect();
         let hint = match &cycle[..] {
             [own, _] => format!(

@@ -138,7 +138,9 @@ impl Builder<'_> {
             to.kind,
             Some(TargetKind::ObjectLibrary | TargetKind::Executable | TargetKind::Utility)
         );
-        let is_computed = properties.interface_links.replace("$<LINK_ONLY:", "").contains_str("$<");
+        let is_computed = ["TARGET_PROPERTY:", "GENEX_EVAL:", "JOIN:"]
+            .iter()
+            .any(|it| properties.interface_links.contains_str(it));
         is_named || is_computed && is_library && !properties.dependencies.split_str(";").any(is_among)
     }
 
