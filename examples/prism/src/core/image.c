@@ -1,0 +1,5 @@
+// Stands in for the image type.
+
+#include <prism/prism.h>
+
+PRISM_PART("feature", "images")

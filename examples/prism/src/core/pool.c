@@ -1,0 +1,5 @@
+// Stands in for the thread pool.
+
+#include <prism/prism.h>
+
+PRISM_PART("feature", "threads")

@@ -1,0 +1,5 @@
+// Stands in for the blur filter.
+
+#include <prism/prism.h>
+
+PRISM_PART("filter", "blur")

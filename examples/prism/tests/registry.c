@@ -1,0 +1,5 @@
+#include <prism/prism.h>
+
+int main(void) {
+    return prism_parts() == NULL;
+}
