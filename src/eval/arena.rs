@@ -8,6 +8,7 @@ use std::ptr::NonNull;
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
+use super::list::is_plain;
 use super::value::{Tag, Val};
 use crate::model::list_items;
 
@@ -127,7 +128,7 @@ impl<'a> Arena<'a> {
     /// The items of a list, empty ones included.
     pub fn all_items(self, list: Val<'a>) -> impl Iterator<Item = Val<'a>> {
         list_items(list.text).map(move |item| match item {
-            Cow::Borrowed(text) if text.len() == list.len() => list,
+            Cow::Borrowed(text) if text.len() == list.len() => list.quoted(false),
             item => list.with_text(self.keep(item)),
         })
     }
@@ -142,12 +143,35 @@ impl<'a> Arena<'a> {
     pub fn split_into(self, list: Val<'a>, out: &mut Vec<Val<'a>>) {
         if list.is_single_item() {
             out.push(list.quoted(false));
-        } else if list.is_empty() {
-        } else if memchr::memchr(b';', &list).is_none() {
-            out.push(Val { tag: Tag::ITEM, ..list });
-        } else {
-            out.extend(self.items(list).map(|item| item.quoted(false)));
+        } else if !list.is_empty() {
+            self.split(list, false, out);
         }
+    }
+
+    /// Adds the items of a list to `out`.
+    pub fn split(self, list: Val<'a>, keep_empty: bool, out: &mut Vec<Val<'a>>) {
+        let item = |text| Val { text, flow: list.flow, tag: Tag::ITEM };
+        let mut separators = memchr::memchr_iter(b';', list.text);
+        let Some(first) = separators.next() else {
+            return out.extend(
+                (!list.is_empty()).then(|| list.symbol().map_or(item(list.text), |_| list.quoted(false))),
+            );
+        };
+        if !is_plain(&list) {
+            return out.extend(self.all_items(list).filter(|item| keep_empty || !item.is_empty()));
+        }
+        let mut start = 0;
+        let mut add = |end| {
+            if end > start {
+                out.push(item(&list.text[start..end]));
+            } else if keep_empty {
+                out.push(list.with_text(b""));
+            }
+            start = end + 1;
+        };
+        add(first);
+        separators.for_each(&mut add);
+        add(list.len());
     }
 }
 

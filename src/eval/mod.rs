@@ -12,6 +12,7 @@ mod flow;
 mod generate;
 pub mod host;
 mod lexical;
+mod list;
 mod machine;
 mod number;
 mod path;

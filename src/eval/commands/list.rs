@@ -5,11 +5,12 @@ use rustc_hash::FxHashSet;
 
 use super::Keywords;
 use super::string::Replacement;
+use crate::eval::list::{count_items, find_item, is_plain, plain_item};
 use crate::eval::machine::{Machine, Step, fail};
 use crate::eval::number::{compare_naturally, integer, leading_integer, whole_integer};
 use crate::eval::path;
 use crate::eval::value::Val;
-use crate::model::{is_on, list_items};
+use crate::model::is_on;
 
 pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let &[action, variable, ref rest @ ..] = args else { fail!("needs an action and a list") };
@@ -31,14 +32,17 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             );
         }
         (b"LENGTH", [out]) => {
-            let length = items(m, whole).len();
+            let length = if m.policy(7) { count_items(&whole) } else { items(m, whole).len() };
             m.assign(*out, integer(m.arena, length as i64));
+        }
+        (b"GET", [index, out]) if !whole.is_empty() && m.policy(7) && is_plain(&whole) => {
+            m.assign(*out, Val::new(plain_item(whole.text, position(m, *index, count_items(&whole), 0)?)));
         }
         (b"FIND", [item, out]) => {
             if m.flow.has_data() {
                 m.note_membership(*item, whole);
             }
-            let position = items(m, whole).iter().position(|candidate| candidate.text == item.text);
+            let position = find_item(&whole, item);
             m.flow = m.flow.as_control();
             m.assign(*out, integer(m.arena, position.map_or(-1, |position| position as i64)));
         }
@@ -83,7 +87,8 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 }
 
 fn items<'a>(m: &mut Machine<'a>, list: Val<'a>) -> Vec<Val<'a>> {
-    let all: Vec<_> = m.arena.all_items(list).filter(|item| m.policy(7) || !item.is_empty()).collect();
+    let mut all = Vec::new();
+    m.arena.split(list, m.policy(7), &mut all);
     m.toil(all.len() / 8);
     all
 }
@@ -111,7 +116,7 @@ fn pop<'a>(m: &mut Machine<'a>, variable: Val<'a>, list: Option<Val<'a>>, outs: 
         return outs.iter().for_each(|out| m.unset(*out));
     }
     // Queues are popped in loops, so the usual case neither splits nor copies the rest.
-    if outs.len() <= 1 && m.policy(7) && memchr::memchr3(b'\\', b'[', b']', &whole).is_none() {
+    if outs.len() <= 1 && m.policy(7) && is_plain(&whole) {
         let parts = if front {
             whole.text.split_once_str(";")
         } else {
@@ -139,9 +144,16 @@ fn change<'a>(m: &mut Machine<'a>, action: Val<'a>, all: &mut Vec<Val<'a>>, args
             all.splice(at..at, new.iter().copied());
         }
         (b"REMOVE_ITEM", _) => {
-            let unwanted: FxHashSet<_> =
-                args.iter().flat_map(|arg| list_items(arg.text).chain([arg.text.into()])).collect();
-            all.retain(|item| !unwanted.contains(item.text));
+            let mut unwanted = args.to_vec();
+            args.iter()
+                .filter(|arg| arg.contains(&b';'))
+                .for_each(|arg| m.arena.split(*arg, true, &mut unwanted));
+            unwanted.sort_unstable_by_key(|item| (item.len(), item.text));
+            all.retain(|item| {
+                unwanted
+                    .binary_search_by_key(&(item.len(), item.text), |other| (other.len(), other.text))
+                    .is_err()
+            });
         }
         (b"REMOVE_AT", [_, ..]) => {
             let unwanted =

@@ -8,6 +8,7 @@ pub use self::plan::Plan;
 use self::plan::{Flaw, GROUP, NOTHING, is_operator};
 use super::flow::Flow;
 use super::host::FileKind;
+use super::list::find_item;
 use super::machine::{Machine, Step, fatal, policy_number, unmodelled};
 use super::number::{compare_versions, leading_float};
 use super::symbols::{Sym, sym};
@@ -15,7 +16,7 @@ use super::syntax::Condition;
 use super::trace::Comparison;
 use super::value::{Tag, Val};
 use super::{lexical, path};
-use crate::model::{is_off, is_on, list_items};
+use crate::model::{is_off, is_on};
 
 /// Whether something holds, and what decided that.
 type Truth = (bool, Flow);
@@ -25,9 +26,12 @@ impl<'a> Machine<'a> {
         self.with_arguments(&condition.args, |m, words| {
             let mut fits = condition.plan.as_ref().filter(|plan| plan.shape.len() == words.len());
             for (position, word) in words.iter_mut().enumerate() {
-                if m.is_bare(*word)
-                    && word.symbol().is_none()
-                    && let Some(name) = m.known_symbol(*word)
+                // Operators are short words in capitals, or parentheses.
+                if word.symbol().is_none()
+                    && matches!(word.text, [b'A'..=b'V', b'A'..=b'Z', ..] | b"(" | b")")
+                    && word.len() <= "VERSION_GREATER_EQUAL".len()
+                    && m.is_bare(*word)
+                    && let Some(name) = m.memory.symbols.find(word)
                 {
                     word.tag = Tag::named(name);
                 }
@@ -61,6 +65,11 @@ impl<'a> Machine<'a> {
     #[inline]
     fn is_bare(&self, word: Val<'_>) -> bool {
         !word.is_quoted() || !self.policy(54)
+    }
+
+    #[inline]
+    fn variable_named(&mut self, word: Val<'_>) -> Option<Sym> {
+        if self.is_bare(word) { self.known_symbol(word) } else { None }
     }
 
     #[inline]
@@ -122,18 +131,12 @@ impl<'a> Machine<'a> {
 
     #[inline]
     fn truth(&mut self, word: Val<'a>) -> Truth {
-        let constant = if is_on(&word) {
-            Some(true)
-        } else if is_off(&word) {
-            Some(false)
-        } else {
-            leading_float(&word).filter(|(_, rest)| rest.is_empty()).map(|(number, _)| number != 0.0)
-        };
+        let constant = constant(&word);
         if word.flow.has_data() {
             self.note_comparison(word, Comparison::Truth);
         }
-        match (constant, word.symbol().filter(|_| self.is_bare(word))) {
-            (None, Some(name)) => {
+        match if constant.is_none() { self.variable_named(word) } else { None } {
+            Some(name) => {
                 let value = self.read(name);
                 if value.flow.has_data() {
                     self.note_comparison(value, Comparison::Truth);
@@ -147,7 +150,7 @@ impl<'a> Machine<'a> {
     /// The variable that a word names, or else the word itself.
     #[inline]
     fn operand(&mut self, word: Val<'a>) -> Val<'a> {
-        let value = match word.symbol().filter(|_| self.is_bare(word)) {
+        let value = match self.variable_named(word) {
             Some(name) => self.read(name),
             None => Val::UNSET,
         };
@@ -236,9 +239,8 @@ impl<'a> Machine<'a> {
             if self.flow.has_data() {
                 self.note_membership(left, list);
             }
-            return Ok(
-                has_item(&list, &left) || (list.if_set().is_some() && list.is_empty() && left.is_empty())
-            );
+            return Ok(find_item(&list, &left).is_some()
+                || (list.if_set().is_some() && list.is_empty() && left.is_empty()));
         }
         let right = self.operand(right);
         if self.flow.has_data() {
@@ -260,9 +262,18 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn has_item(list: &[u8], item: &[u8]) -> bool {
-    // Most long lists do not hold the text at all, and searching is much faster than splitting.
-    let surely_absent =
-        list.len() > 64 && !item.contains(&b';') && memchr::memmem::find(list, item).is_none();
-    !surely_absent && list_items(list).any(|candidate| *candidate == *item)
+/// The truth of a word that is a boolean or a number.
+#[inline]
+fn constant(word: &[u8]) -> Option<bool> {
+    match word {
+        b"1" => Some(true),
+        b"0" => Some(false),
+        // Most words are names, too long for any constant that starts like one.
+        [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..] if word.len() > 8 => {
+            word.ends_with(b"-NOTFOUND").then_some(false)
+        }
+        _ if is_on(word) => Some(true),
+        _ if is_off(word) => Some(false),
+        _ => leading_float(word).filter(|(_, rest)| rest.is_empty()).map(|(number, _)| number != 0.0),
+    }
 }

@@ -29,13 +29,6 @@ use super::symbols::sym;
 use super::value::Val;
 use crate::model::Graph;
 
-/// What one evaluation's generate step leaves for the next.
-#[derive(Default)]
-pub struct Memory {}
-
-/// Called at the end of each directory, while its variables are still there.
-pub fn leave_directory(_m: &mut Machine<'_>) {}
-
 /// The graph of the default configuration; `None` if generating is sure to fail, or was cut short.
 pub fn run(m: &mut Machine<'_>) -> Option<Graph> {
     let configurations = configurations(m);

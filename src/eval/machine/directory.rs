@@ -84,7 +84,6 @@ impl<'a> Machine<'a> {
         self.deferred.open.push(id);
         let result = self.run_file(file).and_then(|()| self.run_deferred());
         self.deferred.open.pop();
-        crate::eval::generate::leave_directory(self);
         self.project.directories[id].policies = self.policies();
         result?;
         while let Some(position) = self.deferred.subdirectories.iter().position(|waiting| waiting.0 == id) {

@@ -37,6 +37,7 @@ impl<'a> Machine<'a> {
         if let Some(reason) = self.report.reasons.last_mut() {
             reason.pending = true;
         }
+        self.report.is_waiting = true;
         self.taint(flow);
         flow
     }

@@ -6,6 +6,7 @@ use super::call::MacroArguments;
 use super::{Machine, Step, fatal, unmodelled};
 use crate::eval::arena::LONG_TEXT;
 use crate::eval::flow::Flow;
+use crate::eval::symbols::Sym;
 use crate::eval::syntax::{Argument, Delimiter, Domain, Form, Piece, is_name_byte};
 use crate::eval::value::Val;
 
@@ -25,7 +26,7 @@ impl<'a> Machine<'a> {
     }
 
     fn expand(&mut self, args: &'a [Argument], values: &mut Vec<Val<'a>>) -> Step {
-        self.flow = Flow::NONE;
+        (self.flow, self.unsure_from) = (Flow::NONE, usize::MAX);
         for arg in args {
             let value = match (&arg.form, self.frame.macro_arguments) {
                 (Form::Literal(tag), _) => {
@@ -36,7 +37,9 @@ impl<'a> Machine<'a> {
                 (_, bound) => self.expand_one(arg, bound)?,
             };
             self.absorb(value.flow);
-            if arg.delimiter == Delimiter::Unquoted {
+            if arg.delimiter == Delimiter::Unquoted && value.flow.is_unknown() {
+                self.expand_unknown_list(value, values);
+            } else if arg.delimiter == Delimiter::Unquoted {
                 self.arena.split_into(value, values);
                 self.check_size(values.len() * 4)?;
             } else {
@@ -45,6 +48,27 @@ impl<'a> Machine<'a> {
         }
         self.work.add_bytes(values.len() * 8);
         Ok(())
+    }
+
+    /// A guess of no items would leave nothing to carry the doubt, so it becomes one empty item.
+    /// That is not needed while a probe is pending, and would spoil the guesses for the next ones.
+    #[cold]
+    fn expand_unknown_list(&mut self, list: Val<'a>, values: &mut Vec<Val<'a>>) {
+        let before = values.len();
+        self.unsure_from = self.unsure_from.min(before);
+        self.arena.split_into(list, values);
+        if values.len() == before && !self.report.is_waiting {
+            values.push(list.with_text(b""));
+        }
+    }
+
+    /// Any of the arguments after an unknown list may be another parameter's.
+    #[cold]
+    pub(super) fn doubt_positions(&mut self, name: Sym, args: &mut [Val<'a>]) {
+        let (first, doubt) = (std::mem::replace(&mut self.unsure_from, usize::MAX), self.flow.doubt());
+        if self.builtin_name(name).is_none() {
+            args.iter_mut().skip(first).for_each(|arg| arg.flow = self.flows.join(arg.flow, doubt));
+        }
     }
 
     fn expand_one(&mut self, arg: &'a Argument, bound: Option<&'a MacroArguments<'a>>) -> Step<Val<'a>> {
@@ -91,8 +115,7 @@ impl<'a> Machine<'a> {
             return Ok(Some(Val::new(text)));
         }
         let mut text = std::mem::take(&mut self.scratch);
-        // The start of each computed name in `text`, with the flow of what precedes it.
-        let mut open: Vec<(usize, Flow)> = Vec::new();
+        self.open_names.clear();
         // A long first value is extended rather than copied.
         let (mut head, mut flow): (&[u8], _) = (b"", Flow::NONE);
         for (position, piece) in pieces.iter().enumerate() {
@@ -109,18 +132,20 @@ impl<'a> Machine<'a> {
                     }
                 },
                 Piece::Open => {
-                    open.push((text.len(), std::mem::take(&mut flow)));
+                    self.open_names.push((text.len(), std::mem::take(&mut flow)));
                     continue;
                 }
                 Piece::Variable(name) => match bound.and_then(|bound| bound.get(*name)) {
-                    Some(value) if !open.is_empty() && !value.iter().all(|byte| is_name_byte(*byte)) => {
+                    Some(value)
+                        if !self.open_names.is_empty() && !value.iter().all(|byte| is_name_byte(*byte)) =>
+                    {
                         return Ok(None);
                     }
                     Some(value) => value,
                     None => self.read(*name),
                 },
                 Piece::Close(domain) => {
-                    let (start, outer) = open.pop().unwrap_or_default();
+                    let (start, outer) = self.open_names.pop().unwrap_or_default();
                     let Some(value) = self.read_computed(*domain, &text[start..], flow, bound) else {
                         return Ok(None);
                     };
@@ -129,7 +154,7 @@ impl<'a> Machine<'a> {
                     value
                 }
             };
-            if open.is_empty() && text.is_empty() && head.is_empty() {
+            if self.open_names.is_empty() && text.is_empty() && head.is_empty() {
                 if position + 1 == pieces.len() {
                     self.scratch = text;
                     return Ok(Some(value.with_flow(self.flows.join(flow, value.flow))));

@@ -74,7 +74,7 @@ impl<'a> Machine<'a> {
                 }
                 (b"LISTS" | b"ITEMS" | b"ZIP_LISTS", _) => keyword = arg.text,
                 (_, b"ITEMS") => items.push(arg),
-                (_, b"LISTS") => items.extend(self.arena.all_items(self.text(arg))),
+                (_, b"LISTS") => self.arena.split(self.text(arg), true, &mut items),
                 (_, b"ZIP_LISTS") => zipped.push(self.arena.all_items(self.text(arg)).collect::<Vec<_>>()),
                 _ => fatal!("unexpected argument {arg}"),
             }

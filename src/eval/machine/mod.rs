@@ -30,9 +30,8 @@ pub use self::report::{Place, Site};
 pub use self::run::Body;
 pub use self::variables::Name;
 use super::arena::Arena;
-use super::commands::{Initializers, Searches, Signatures, outside};
+use super::commands::{Initializers, Searches, Signatures};
 use super::flow::{Flow, Flows};
-use super::generate;
 use super::host::World;
 use super::project::{DirectoryId, Project};
 use super::regex::Regexes;
@@ -46,11 +45,11 @@ use crate::model::{Cancel, Request, Version};
 /// Why a command did not simply go on to the next.
 pub enum Stop {
     /// The command fails with this text. CMake goes on, but will not generate.
-    Error(Box<str>),
+    Error(Complaint),
     /// As `Error`, but CMake stops here.
-    Fatal(Box<str>),
+    Fatal(Complaint),
     /// This is not modelled, for this reason: the outcome becomes partial.
-    Unknown(Box<str>),
+    Unknown(Complaint),
     /// An error was reported already. It ends a function whose body holds the command directly.
     Failed,
     Break,
@@ -58,6 +57,36 @@ pub enum Stop {
     Return,
     /// The evaluation is over.
     Halt,
+}
+
+/// Text behind a thin pointer, which lets a [`Step`] come back in two registers.
+#[allow(clippy::redundant_allocation)]
+pub struct Complaint(Box<Box<str>>);
+
+impl<T: Into<Box<str>>> From<T> for Complaint {
+    fn from(text: T) -> Self {
+        Self(Box::new(text.into()))
+    }
+}
+
+impl From<Complaint> for String {
+    fn from(complaint: Complaint) -> Self {
+        (*complaint.0).into()
+    }
+}
+
+impl std::ops::Deref for Complaint {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl std::fmt::Display for Complaint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
 }
 
 impl Stop {
@@ -93,7 +122,6 @@ pub struct Memory {
     pub regexes: Regexes,
     pub signatures: Signatures,
     pub initializers: Initializers,
-    pub generate: generate::Memory,
     /// Compiled files by path, each with the content that it was compiled from.
     compiled: FxHashMap<Box<[u8]>, (Arc<[u8]>, Compiled)>,
 }
@@ -150,7 +178,6 @@ pub struct Machine<'a> {
     pub directory: DirectoryId,
     pub cache: Vec<CacheEntry<'a>>,
     pub searches: Searches<'a>,
-    pub outside: outside::State,
     /// Set while `target_link_libraries` writes names that mean what they do in this directory.
     pub links_from_here: bool,
     pub deferred: directory::Deferrals<'a>,
@@ -169,6 +196,8 @@ pub struct Machine<'a> {
     pub place: Place,
     /// The running command's arguments as written.
     pub written_arguments: &'a [syntax::Argument],
+    /// Its arguments from this one on may stand elsewhere, as an unknown list comes first.
+    unsure_from: usize,
     frame: call::Frame<'a>,
     /// Calls and included files in progress.
     depth: usize,
@@ -177,6 +206,8 @@ pub struct Machine<'a> {
     work: run::Work,
     spare_arguments: Vec<Vec<Val<'a>>>,
     scratch: Vec<u8>,
+    /// The start of each computed name in `scratch`, with the flow of what precedes it.
+    open_names: Vec<(usize, Flow)>,
     working_dir: &'a [u8],
 }
 

@@ -38,6 +38,8 @@ pub struct Report<'a> {
     pub reasons: Vec<Unknown>,
     /// The unknown flows that reached the outcome.
     pub tainted: Vec<Flow>,
+    /// Some probe has not answered yet.
+    pub is_waiting: bool,
     /// Whether there was an error, and if so, whether the first one rests on no unknown.
     pub failed: Option<bool>,
     /// The open `message(CHECK_START)` texts.

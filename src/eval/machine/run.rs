@@ -63,10 +63,16 @@ impl<'a> Machine<'a> {
         let result = match &statement.kind {
             Kind::Call(call) => {
                 self.written_arguments = &call.args;
-                self.with_arguments(&call.args, |m, args| m.invoke(call.name, args))
+                self.with_arguments(&call.args, |m, args| {
+                    if m.unsure_from != usize::MAX {
+                        m.doubt_positions(call.name, args);
+                    }
+                    m.invoke(call.name, args)
+                })
             }
             Kind::If(chain) => self.run_if(chain),
             Kind::Foreach(block) => {
+                self.note_loop(block);
                 self.with_arguments(&block.args, |m, args| m.run_foreach(args, &block.body))
             }
             Kind::While(parts) => self.run_while(&parts.0, &parts.1),

@@ -34,7 +34,7 @@ impl<'a> Machine<'a> {
             directory: 0,
             cache: Vec::new(),
             searches: Default::default(),
-            outside: Default::default(),
+            unsure_from: usize::MAX,
             links_from_here: false,
             written_arguments: &[],
             working_dir: arena.copy(crate::sys::working_dir().as_os_str().as_encoded_bytes()),
@@ -54,6 +54,7 @@ impl<'a> Machine<'a> {
             work: Default::default(),
             spare_arguments: Vec::new(),
             scratch: Vec::new(),
+            open_names: Vec::new(),
         };
         let [source, binary] =
             [&request.source_dir, &request.build_dir].map(|dir| dir.as_os_str().as_encoded_bytes());

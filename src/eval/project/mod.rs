@@ -55,8 +55,6 @@ pub struct Directory<'a> {
     pub sources: FxHashMap<&'a [u8], Properties<'a>>,
     pub tests: FxHashMap<&'a [u8], Properties<'a>>,
     pub test_names: Vec<&'a [u8]>,
-    /// The few that the generate step needs, as they stood at its end.
-    pub variables: Properties<'a>,
     /// As they stood at its end.
     pub policies: Policies,
 }

@@ -111,13 +111,8 @@ fn named_entries<'a>(m: &mut Machine<'a>, query: &Query<'a>, directory: &[u8]) -
     let starts = |entry: &[u8], name: &Val| {
         entry.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name))
     };
-    let mut entries = m
-        .world
-        .list_in_disk_order(directory)
-        .into_iter()
-        .filter(|entry| query.names.iter().any(|name| starts(entry, name)))
-        .map(Vec::from)
-        .collect::<Vec<_>>();
+    let mut entries =
+        m.world.names_in_disk_order(directory, |entry| query.names.iter().any(|name| starts(entry, name)));
     if entries.len() > 1 {
         let newest_first = m.version.at_least(4, 2);
         let order = m

@@ -263,7 +263,7 @@ impl<'a> List<'a> {
             return self.add(m, &directory);
         };
         let parent = path::collapse(m.source_dir(), parent);
-        for name in m.world.list_in_disk_order(&parent) {
+        for name in m.world.names_in_disk_order(&parent, |_| true) {
             let child = path::join(&parent, &name);
             if m.world.kind(&child) == Some(FileKind::Directory) {
                 self.add_pattern(m, Val::new(&[&child, rest].concat()));
@@ -275,7 +275,7 @@ impl<'a> List<'a> {
     fn add_registry(&mut self, m: &mut Machine<'a>, package: &[u8]) {
         let Some(home) = m.env(b"HOME") else { return };
         let registry = path::join(&path::join(&home, b".cmake/packages"), package);
-        for name in m.world.list_in_disk_order(&registry) {
+        for name in m.world.names_in_disk_order(&registry, |_| true) {
             let content = m.world.read(&path::join(&registry, &name)).unwrap_or_default();
             let entry = content.lines().next().filter(|entry| entry.starts_with(b"/")).unwrap_or(b"/");
             match m.world.kind(entry).filter(|_| entry != b"/") {

@@ -22,11 +22,10 @@ pub fn computed<'a>(m: &mut Machine<'a>, name: Sym) -> Option<Val<'a>> {
             sorted_names(m, m.cache.iter().filter(|entry| entry.exists()).map(|entry| entry.name))
         }
         b"COMMANDS" => sorted_names(m, m.command_names().map(|(name, _)| name)),
-        text if text == b"COMPONENTS"
-            || (text.starts_with(b"CMAKE_") && text.ends_with(b"_KNOWN_FEATURES")) =>
-        {
-            let reason = format!("the global property {} is not modelled", text.as_bstr());
-            Val::EMPTY.with_flow(m.unknown(reason))
+        b"COMPONENTS" => Val::EMPTY.with_flow(m.unknown("the global property COMPONENTS is not modelled")),
+        text if text.starts_with(b"CMAKE_") && text.ends_with(b"_KNOWN_FEATURES") => {
+            let name = m.name(name);
+            crate::eval::commands::outside::known_features(m, &name)
         }
         _ => return None,
     })

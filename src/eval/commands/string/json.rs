@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::eval::machine::{Machine, Step, Stop, fail, unmodelled};
+use crate::eval::machine::{Machine, Step, fail, unmodelled};
 use crate::eval::number::whole_integer;
 use crate::eval::value::Val;
 
@@ -50,7 +50,7 @@ fn parse(text: Val<'_>) -> Step<Option<Json>> {
             Ok(None)
         }
         Err(error) if error.is_eof() => Ok(None),
-        Err(_) => Err(Stop::Unknown("the text is not strict JSON, which CMake may still accept".into())),
+        Err(_) => unmodelled!("the text is not strict JSON, which CMake may still accept"),
     }
 }
 

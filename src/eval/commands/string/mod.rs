@@ -142,6 +142,11 @@ pub fn c_identifier(text: &[u8]) -> Vec<u8> {
         .collect()
 }
 
+#[inline]
+pub fn has_expression(text: &[u8]) -> bool {
+    memchr::memchr_iter(b'<', text).any(|position| position > 0 && text[position - 1] == b'$')
+}
+
 /// A list without its generator expressions and the empty items that they leave.
 pub fn strip_expressions(text: &[u8]) -> Vec<u8> {
     let (mut kept, mut depth, mut outermost) = (Vec::new(), 0, 0);

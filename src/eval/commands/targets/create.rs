@@ -1,7 +1,5 @@
 //! `add_library`, `add_executable` and `add_dependencies`.
 
-use bstr::ByteSlice;
-
 use crate::eval::commands::properties::{Owner, Write};
 use crate::eval::commands::{Builtin, Class};
 use crate::eval::machine::{Machine, Step, fail};
@@ -204,8 +202,4 @@ fn add_dependencies<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let (index, site) = (m.own_target(name)?, m.here());
     m.project.targets[index].dependencies.extend(dependencies.iter().map(|dependency| (*dependency, site)));
     Ok(())
-}
-
-pub fn has_expression(text: &[u8]) -> bool {
-    text.contains(&b'<') && text.contains_str("$<")
 }

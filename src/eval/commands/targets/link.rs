@@ -2,8 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::create::{has_expression, is_target_name};
+use super::create::is_target_name;
 use crate::eval::commands::properties::{Owner, Write};
+use crate::eval::commands::string::has_expression;
 use crate::eval::commands::{Builtin, Class};
 use crate::eval::machine::{Machine, Step, fail, fatal, unmodelled};
 use crate::eval::project::{DirectoryId, TargetIndex};

@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::create::{add_sources, create, has_expression};
+use super::create::{add_sources, create};
+use crate::eval::commands::string::has_expression;
 use crate::eval::commands::{Builtin, Class, Keywords};
 use crate::eval::host::FileKind;
 use crate::eval::machine::{Machine, Step, fail, unmodelled};
