@@ -1,8 +1,8 @@
 //! The real file system, asked once about each thing and remembered for all evaluations.
 
 use std::ffi::OsString;
-use std::fs::{self, File, FileType};
-use std::hash::Hasher;
+use std::fs::{self, DirEntry, File, FileType};
+use std::hash::{Hash, Hasher};
 use std::io::Read;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::lock;
+use super::{FileKind, lock};
 use crate::model::Value;
 use crate::sys::confine::{Permission, Stamp, mode_of};
 
@@ -20,7 +20,6 @@ const NAMES_BEFORE_LISTING: usize = 6;
 /// A larger file counts as unreadable.
 const MAX_FILE_SIZE: u64 = 1 << 30;
 
-type Names = FxHashMap<Box<[u8]>, Arc<Entry>>;
 type ByName<T> = Mutex<FxHashMap<Box<[u8]>, T>>;
 
 #[derive(Default)]
@@ -85,6 +84,11 @@ pub fn digest(bytes: &[u8]) -> u64 {
     hasher.finish()
 }
 
+struct Names {
+    sorted: Vec<(Value, Arc<Entry>)>,
+    positions: FxHashMap<Box<[u8]>, usize>,
+}
+
 /// What is known of one directory's names.
 pub struct Listing {
     pub path: Value,
@@ -108,12 +112,8 @@ impl Listing {
     }
 
     pub fn entry(&self, name: &[u8]) -> Option<Arc<Entry>> {
-        // Elsewhere names usually match in any letter case, which only the system can judge.
-        let listing_decides = cfg!(target_os = "linux");
-        if let Some(Some(all)) = self.all.get()
-            && (listing_decides || all.contains_key(name))
-        {
-            return all.get(name).cloned();
+        if let Some(entry) = self.listed_entry(name) {
+            return entry.cloned();
         }
         let mut asked = lock(&self.asked);
         if let Some(entry) = asked.get(name) {
@@ -129,8 +129,18 @@ impl Listing {
         entry
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &[u8]> {
-        self.all().into_iter().flat_map(|all| all.keys().map(|name| &**name))
+    /// `None` if the directory has not been listed, or the list cannot tell.
+    #[inline]
+    pub fn listed_entry(&self, name: &[u8]) -> Option<Option<&Arc<Entry>>> {
+        let all = self.all.get()?.as_ref()?;
+        let entry = all.positions.get(name).map(|position| &all.sorted[*position].1);
+        // Elsewhere names usually match in any letter case, which only the system can judge.
+        (entry.is_some() || cfg!(target_os = "linux")).then_some(entry)
+    }
+
+    /// Sorted by name.
+    pub fn entries(&self) -> &[(Value, Arc<Entry>)] {
+        self.all().map_or(&[], |all| &all.sorted)
     }
 
     /// The names as the system lists them.
@@ -146,25 +156,30 @@ impl Listing {
         self.order.get_or_init(list).iter().map(|name| name.as_encoded_bytes())
     }
 
-    /// Of the names, in any order.
+    /// Of the names, and of which are directories and links.
     pub fn digest(&self) -> u64 {
-        self.names().map(digest).fold(0, u64::wrapping_add)
+        let mut hasher = FxHasher::default();
+        self.entries()
+            .iter()
+            .for_each(|(name, entry)| (name, entry.plain_kind().map(|kind| kind as u8)).hash(&mut hasher));
+        hasher.finish()
     }
 
     fn all(&self) -> Option<&Names> {
         let list = || {
-            let mut all = Names::default();
-            for found in fs::read_dir(join(&self.path, b"")).ok()?.flatten() {
-                if let Ok(file_type) = found.file_type() {
-                    all.insert(
-                        found.file_name().as_encoded_bytes().into(),
-                        Entry::new(found.path(), file_type),
-                    );
-                }
-            }
+            let found: Vec<_> = fs::read_dir(join(&self.path, b"")).ok()?.flatten().collect();
             let asked = lock(&self.asked);
-            all.extend(asked.iter().filter_map(|(name, entry)| Some((name.clone(), entry.clone()?))));
-            Some(all)
+            let entry = |found: &DirEntry| {
+                let name = Value::from(&*found.file_name());
+                let known = asked.get(&name[..]).cloned().flatten();
+                Some((name, known.or_else(|| Some(Entry::new(found.path(), found.file_type().ok()?)))?))
+            };
+            let mut sorted: Vec<_> = found.iter().filter_map(entry).collect();
+            sorted.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            Some(Names {
+                positions: sorted.iter().map(|(name, _)| name[..].into()).zip(0..).collect(),
+                sorted,
+            })
         };
         self.all.get_or_init(list).as_ref()
     }
@@ -208,6 +223,16 @@ impl Entry {
             permissions: OnceLock::new(),
             status: OnceLock::new(),
             content: OnceLock::new(),
+        })
+    }
+
+    /// `None` for a link.
+    #[inline]
+    pub fn plain_kind(&self) -> Option<FileKind> {
+        (!self.file_type.is_symlink()).then_some(if self.file_type.is_dir() {
+            FileKind::Directory
+        } else {
+            FileKind::File
         })
     }
 

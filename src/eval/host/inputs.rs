@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::disk::{Disk, Entry, Listing, Shape, digest};
 use super::probe::{is_kernel_file, significant};
-use super::{Files, process_environment};
+use super::{FileKind, Files, process_environment};
 use crate::model::Value;
 use crate::sys::confine::Stamp;
 
@@ -170,9 +170,25 @@ impl Reading {
         entry.as_ref()
     }
 
-    pub fn names(&mut self) -> impl Iterator<Item = &[u8]> {
+    #[inline]
+    pub fn shape(&mut self, name: &[u8]) -> Option<Shape> {
+        // The digest of a list vouches for all but where a link leads.
+        match self
+            .listing
+            .listed_entry(name)
+            .filter(|_| self.listed)
+            .map(|entry| entry.map(|it| it.plain_kind()))
+        {
+            Some(None) => None,
+            Some(Some(Some(FileKind::File))) => Some(Shape::File),
+            Some(Some(Some(FileKind::Directory))) => Some(Shape::Directory),
+            _ => Some(self.entry(name, Asked::SHAPE)?.shape().clone()),
+        }
+    }
+
+    pub fn entries(&mut self) -> &[(Value, Arc<Entry>)] {
         self.listed = true;
-        self.listing.names()
+        self.listing.entries()
     }
 
     fn read_entries(&self) -> impl Iterator<Item = &Entry> {

@@ -42,7 +42,7 @@ pub fn aux_source_directory<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             |extension: &[u8]| SOURCE_EXTENSIONS.iter().chain(modules).any(|it| it.as_bytes() == extension);
         name.rsplit_once_str(".").is_some_and(|(stem, extension)| !stem.is_empty() && is_known(extension))
     };
-    let names = file::list(m, &directory, &is_source).into_iter().filter(|name| is_source(name));
+    let names = file::list(m, &directory, is_source).into_iter();
     let sources = bstr::join(";", names.map(|name| [given.text, b"/", &name].concat()));
     let before = m.text(*variable);
     m.set(*variable, if before.is_empty() { sources } else { [before.text, b";", &sources].concat() });

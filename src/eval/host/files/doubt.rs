@@ -1,24 +1,19 @@
 //! Which paths rest on an unknown.
 
-use super::{FileKind, Files, Mark, split};
+use super::{DirectoryId, FileKind, Files, Mark, ROOT, is_dots, split};
+use crate::eval::host::disk::Shape;
 use crate::eval::path::is_within;
 
 impl Files<'_> {
+    #[inline]
     pub fn has_unknowns(&self) -> bool {
         !self.unknown.is_empty()
     }
 
-    /// Says that under a directory, whatever seems to be missing may be there after all.
-    pub fn mark_absences_unknown(&mut self, directory: &[u8], token: u32) {
-        let key = self.resolved(directory);
-        if self.unknown(directory).is_none() {
-            self.unknown.insert(key, Mark::Absences(token));
-        }
-    }
-
     /// The token of the unknown that this path, or a directory above it, rests on.
+    #[inline]
     pub fn unknown(&mut self, path: &[u8]) -> Option<u32> {
-        if self.unknown.is_empty() {
+        if !self.has_unknowns() || !self.may_be_marked(path) {
             return None;
         }
         match self.mark(path) {
@@ -30,7 +25,7 @@ impl Files<'_> {
 
     /// The token of an unknown that a directory's list of names rests on.
     pub fn unknown_name_in(&mut self, directory: &[u8], matches: impl Fn(&[u8]) -> bool) -> Option<u32> {
-        if self.unknown.is_empty() {
+        if !self.has_unknowns() || self.directory(directory, 0).is_some_and(|id| !self.is_under_marks(id)) {
             return None;
         }
         if let Mark::Unknown(token) | Mark::Absences(token) = self.mark(directory) {
@@ -45,12 +40,6 @@ impl Files<'_> {
         self.unknown.iter().filter_map(token).min()
     }
 
-    fn mark(&mut self, path: &[u8]) -> Mark {
-        let key = self.resolved(path);
-        let mut above = std::iter::successors(Some(&key[..]), |path| Some(split(path)?.0));
-        above.find_map(|path| self.unknown.get(path).copied()).unwrap_or(Mark::Known)
-    }
-
     /// Says that the content or existence of a file, or of anything under a directory, is not
     /// known. A later `write` or `remove` of the path makes it known again.
     pub fn mark_unknown(&mut self, path: &[u8], token: u32) {
@@ -58,6 +47,45 @@ impl Files<'_> {
         if self.kind(path) == Some(FileKind::Directory) {
             self.unknown.retain(|below, mark| matches!(mark, Mark::Unknown(_)) || !is_within(below, &key));
         }
-        self.unknown.insert(key, Mark::Unknown(token));
+        self.add_mark(key, Mark::Unknown(token));
+    }
+
+    /// Says that under a directory, whatever seems to be missing may be there after all.
+    pub fn mark_absences_unknown(&mut self, directory: &[u8], token: u32) {
+        if self.unknown(directory).is_none() {
+            let key = self.resolved(directory);
+            self.add_mark(key, Mark::Absences(token));
+        }
+    }
+
+    fn add_mark(&mut self, key: Vec<u8>, mark: Mark) {
+        let own = self.directory(&key, 0);
+        let above = self.nearest(&key).map_or(ROOT, |(directory, _)| directory);
+        if own.is_some() || self.directories[above].is_listed {
+            self.from_lists.clear();
+        }
+        self.directories[above].has_marks = true;
+        self.unknown.insert(key, mark);
+    }
+
+    /// False for most paths, and quicker than finding their mark.
+    fn may_be_marked(&mut self, path: &[u8]) -> bool {
+        self.nearest(path).is_none_or(|(directory, name)| {
+            self.is_under_marks(directory)
+                || is_dots(name)
+                || matches!(self.shape(directory, name), Some(Shape::Link(_)))
+        })
+    }
+
+    pub(super) fn is_under_marks(&self, directory: DirectoryId) -> bool {
+        let mut above =
+            std::iter::successors(Some(directory), |id| (*id != ROOT).then(|| self.directories[*id].parent));
+        self.has_unknowns() && above.any(|id| self.directories[id].has_marks)
+    }
+
+    fn mark(&mut self, path: &[u8]) -> Mark {
+        let key = self.resolved(path);
+        let mut above = std::iter::successors(Some(&key[..]), |path| Some(split(path)?.0));
+        above.find_map(|path| self.unknown.get(path).copied()).unwrap_or(Mark::Known)
     }
 }

@@ -33,6 +33,9 @@ pub struct Files<'h> {
     absent: FxHashSet<Box<[u8]>>,
     /// By real path.
     unknown: FxHashMap<Vec<u8>, Mark>,
+    /// What callers have worked out from lists of names, by keys of their own. It is emptied when
+    /// a list that was given out may have changed.
+    pub from_lists: FxHashMap<Vec<u8>, Value>,
 }
 
 /// What is known of a path and all under it. The nearest mark holds.
@@ -52,6 +55,9 @@ struct Directory {
     reading: Option<Reading>,
     children: FxHashMap<Box<[u8]>, DirectoryId>,
     written: FxHashMap<Box<[u8]>, Written>,
+    is_listed: bool,
+    /// It has a mark, or is the nearest directory above one.
+    has_marks: bool,
 }
 
 enum Written {
@@ -98,6 +104,7 @@ impl<'h> Files<'h> {
             spelled: FxHashMap::default(),
             absent: FxHashSet::default(),
             unknown: FxHashMap::default(),
+            from_lists: FxHashMap::default(),
         };
         files.add_directory(Value::default(), ROOT, Some(disk.listing(b"")));
         files
@@ -122,8 +129,9 @@ impl<'h> Files<'h> {
     }
 
     pub fn link_target(&mut self, path: &[u8]) -> Option<Value> {
-        let place = self.place(path)?;
-        match self.shape(place.directory, &place.name)? {
+        let (parent, name) = split(path).filter(|(_, name)| !is_dots(name))?;
+        let directory = self.directory(parent, 0)?;
+        match self.shape(directory, name)? {
             Shape::Link(target) => Some(target),
             _ => None,
         }
@@ -193,29 +201,42 @@ impl<'h> Files<'h> {
 
     /// The names in a directory, sorted.
     pub fn list(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
-        let mut names: Vec<Box<[u8]>> = self.names(directory).map(Box::from).collect();
-        names.sort_unstable();
-        names
+        self.entries(directory, |_, _| true).iter().map(|(name, _)| name[..].into()).collect()
     }
 
-    fn names(&mut self, directory: &[u8]) -> impl Iterator<Item = &[u8]> {
-        let id = self.directory(directory, 0);
-        id.map(|id| &mut self.directories[id]).into_iter().flat_map(
-            |Directory { reading, written, .. }| {
-                let written = &*written;
-                let on_disk =
-                    reading.iter_mut().flat_map(Reading::names).filter(|name| !written.contains_key(*name));
-                on_disk.chain(
-                    written.iter().filter(|(_, it)| !matches!(it, Written::Removed)).map(|(name, _)| &**name),
-                )
-            },
-        )
+    /// The wanted names in a directory, sorted, each with its kind unless it is a link.
+    pub fn entries(
+        &mut self,
+        directory: &[u8],
+        wanted: impl Fn(&[u8], Option<FileKind>) -> bool,
+    ) -> Vec<(Value, Option<FileKind>)> {
+        let Some(id) = self.directory(directory, 0) else { return Vec::new() };
+        let Directory { reading, written, is_listed, .. } = &mut self.directories[id];
+        *is_listed = true;
+        let on_disk =
+            reading.iter_mut().flat_map(Reading::entries).map(|(name, entry)| (name, entry.plain_kind()));
+        let on_disk = on_disk.filter(|(name, kind)| wanted(name, *kind) && !written.contains_key(&name[..]));
+        let mut entries: Vec<_> = on_disk.map(|(name, kind)| (name.clone(), kind)).collect();
+        let sorted = entries.len();
+        for (name, written) in written.iter() {
+            let kind = match written {
+                Written::File(_) => Some(FileKind::File),
+                Written::Directory => Some(FileKind::Directory),
+                Written::Link(_) => None,
+                Written::Removed => continue,
+            };
+            entries.extend(wanted(name, kind).then(|| (name[..].into(), kind)));
+        }
+        if entries.len() > sorted {
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+        }
+        entries
     }
 
     /// The wanted names, as the system would list them. Those of the overlay come last.
     pub fn names_in_disk_order(&mut self, directory: &[u8], wanted: impl Fn(&[u8]) -> bool) -> Vec<Vec<u8>> {
-        let mut names: Vec<_> = self.names(directory).filter(|name| wanted(name)).map(Vec::from).collect();
-        names.sort_unstable();
+        let mut names: Vec<_> =
+            self.entries(directory, |name, _| wanted(name)).iter().map(|(name, _)| name.to_vec()).collect();
         let reading = self.directory(directory, 0).and_then(|id| self.directories[id].reading.as_ref());
         if let Some(reading) = reading.filter(|_| names.len() > 1) {
             let ranks: FxHashMap<_, _> =

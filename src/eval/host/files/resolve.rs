@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::{Directory, DirectoryId, Files, Place, ROOT, Written, is_dots, split};
 use crate::eval::host::disk::{Listing, Shape};
-use crate::eval::host::inputs::{Asked, Reading};
+use crate::eval::host::inputs::Reading;
 use crate::model::Value;
 
 const MAX_LINKS: u32 = 40;
 
 impl Files<'_> {
+    #[inline]
     pub(super) fn shape(&mut self, directory: DirectoryId, name: &[u8]) -> Option<Shape> {
         let directory = &mut self.directories[directory];
         match directory.written.get(name) {
@@ -18,7 +19,7 @@ impl Files<'_> {
             Some(Written::Link(target)) => Some(Shape::Link(target.clone())),
             Some(Written::Removed) => None,
             None if name.is_empty() => Some(Shape::Directory),
-            None => Some(directory.reading.as_mut()?.entry(name, Asked::SHAPE)?.shape().clone()),
+            None => directory.reading.as_mut()?.shape(name),
         }
     }
 
@@ -90,6 +91,12 @@ impl Files<'_> {
         found
     }
 
+    /// The deepest directory on a path that exists, and the name that follows it.
+    pub(super) fn nearest<'p>(&mut self, path: &'p [u8]) -> Option<(DirectoryId, &'p [u8])> {
+        let mut above = std::iter::successors(split(path), |(parent, _)| split(parent));
+        above.find_map(|(parent, name)| Some((self.directory(parent, 0)?, name)))
+    }
+
     fn child(&mut self, parent: DirectoryId, name: &[u8], links: u32) -> Option<DirectoryId> {
         if is_dots(name) {
             return Some(if name == b".." { self.directories[parent].parent } else { parent });
@@ -124,6 +131,8 @@ impl Files<'_> {
             reading: listing.map(Reading::new),
             children,
             written,
+            is_listed: false,
+            has_marks: false,
         });
         self.directories.len() - 1
     }

@@ -57,10 +57,8 @@ impl Files<'_> {
 
     /// Whether the user could really create the path or replace it.
     pub fn may_write(&mut self, path: &[u8]) -> bool {
-        let mut above =
-            std::iter::successors(split(path), |(parent, _)| split(parent)).map(|(parent, _)| parent);
-        let directory = above.find(|it| self.directory(it, 0).is_some()).unwrap_or_default();
-        self.is_writable(&[directory, b"/"].concat()) || self.is_writable(path)
+        let directory = self.nearest(path).map_or(ROOT, |(directory, _)| directory);
+        self.is_writable(&self.path_of(&Place { directory, name: Vec::new() })) || self.is_writable(path)
     }
 
     pub fn append(&mut self, path: &[u8], bytes: &[u8]) -> bool {
@@ -165,6 +163,9 @@ impl Files<'_> {
         if !matches!(self.written(&place), Some(Written::File(_))) {
             let file = self.duplicate(path).unwrap_or_else(|| WrittenFile::new(Arc::default(), FILE_MODE));
             self.directories[place.directory].written.insert(place.name[..].into(), Written::File(file));
+            if self.directories[place.directory].is_listed {
+                self.from_lists.clear();
+            }
         }
         if let Some(Written::File(file)) = self.written(&place) {
             edit(file);
@@ -181,12 +182,16 @@ impl Files<'_> {
     fn put(&mut self, place: Place, written: Written) {
         if !matches!(self.shape(place.directory, &place.name), None | Some(Shape::File)) {
             self.spelled.clear();
+            self.from_lists.clear();
             self.directories[place.directory].children.remove(&place.name[..]);
+        }
+        if self.directories[place.directory].is_listed {
+            self.from_lists.clear();
         }
         if matches!(written, Written::Directory | Written::Link(_)) {
             self.absent.clear();
         }
-        if !self.unknown.is_empty() && !matches!(written, Written::Directory) {
+        if self.is_under_marks(place.directory) && !matches!(written, Written::Directory) {
             self.unknown.insert(self.path_of(&place), Mark::Known);
         }
         self.directories[place.directory].written.insert(place.name.into(), written);

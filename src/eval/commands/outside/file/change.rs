@@ -186,7 +186,7 @@ fn duplicate(m: &mut Machine<'_>, old: &[u8], new: &[u8]) -> Step {
         m.world.make_link(new, &target);
     } else if m.world.kind(old) == Some(FileKind::Directory) {
         m.world.make_directory(new);
-        for name in glob::list(m, old, &|_| true) {
+        for name in glob::list(m, old, |_| true) {
             duplicate(m, &path::join(old, &name), &path::join(new, &name))?;
         }
     } else if let Some(time) = m.world.modified(old).filter(|_| m.world.copy(old, new, None)) {
@@ -273,7 +273,7 @@ pub fn chmod<'a>(m: &mut Machine<'a>, args: &[Val<'a>], recurse: bool) -> Step {
                 fatal!("{} does not exist", path.as_bstr())
             }
             Some(FileKind::Directory) if recurse && !m.world.is_symlink(&path) => {
-                paths.extend(glob::list(m, &path, &|_| true).iter().map(|name| path::join(&path, name)));
+                paths.extend(glob::list(m, &path, |_| true).iter().map(|name| path::join(&path, name)));
             }
             Some(FileKind::File) if mode != 0 => {
                 m.world.set_mode(&path, mode);

@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use super::change::{note_write, permissions};
 use super::glob;
 use crate::eval::commands::Keywords;
+use crate::eval::flow::Flow;
 use crate::eval::host::FileKind;
 use crate::eval::machine::{Machine, Step, fail, unmodelled};
 use crate::eval::path;
@@ -138,7 +139,11 @@ impl<'a> Copier<'a> {
                 if !m.world.make_directory(&to) {
                     fail!("cannot make the directory {}", to.as_bstr());
                 }
-                let names = glob::list(m, &from, &|_| false);
+                // Doubt about one file is dealt with when that is copied.
+                let names = m.world.list(&from);
+                if let Some(token) = m.world.unknown_name_in(&from, |_| false) {
+                    m.absorb(Flow::from_token(token));
+                }
                 note_write(m, &to);
                 names
                     .iter()

@@ -8,7 +8,7 @@ use crate::eval::host::FileKind;
 use crate::eval::machine::{Machine, Mode, Step, fail};
 use crate::eval::path;
 use crate::eval::value::Val;
-use crate::model::{is_off, is_on};
+use crate::model::{Value, is_off, is_on};
 
 #[derive(Default)]
 struct Search<'a> {
@@ -18,7 +18,12 @@ struct Search<'a> {
     relative_to: Option<Val<'a>>,
     /// The real paths of the directories whose links are being followed.
     following: Vec<Vec<u8>>,
+    /// What the present pattern has matched so far.
     found: Vec<Vec<u8>>,
+    /// For each earlier pattern, from [`join_sorted`].
+    lists: Vec<Value>,
+    /// It went by a link or a missing directory, which may change while no list does.
+    is_fragile: bool,
 }
 
 pub fn run<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>], recurse: bool) -> Step {
@@ -38,7 +43,7 @@ pub fn run<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>], recurse
             }
             b"CONFIGURE_DEPENDS" => {}
             _ => {
-                search.expand(m, &path::under(m.source_dir(), &arg))?;
+                search.expand_once(m, &path::under(m.source_dir(), &arg))?;
                 continue;
             }
         }
@@ -46,29 +51,70 @@ pub fn run<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>], recurse
             fail!("a pattern must follow {arg}");
         }
     }
-    search.found.sort_unstable();
-    search.found.dedup();
-    let list = search.found.join(&b';');
+    let mut list = match &search.lists[..] {
+        [only] => only.to_vec(),
+        lists => {
+            join_sorted(lists.iter().filter(|it| !it.is_empty()).flat_map(|it| it.split_str("\0")).collect())
+        }
+    };
+    list.iter_mut().for_each(|byte| *byte = if *byte == 0 { b';' } else { *byte });
     m.check_size(list.len())?;
     m.set(variable, list);
     Ok(())
 }
 
-/// The names in a directory. Any doubt about those that are `wanted` joins the running command's flow.
-pub fn list(m: &mut Machine<'_>, directory: &[u8], wanted: &dyn Fn(&[u8]) -> bool) -> Vec<Box<[u8]>> {
-    if let Some(token) = m.world.unknown_name_in(directory, wanted) {
+/// With null bytes between, as a name may hold a semicolon.
+fn join_sorted<T: Ord + AsRef<[u8]>>(mut paths: Vec<T>) -> Vec<u8> {
+    paths.sort();
+    paths.dedup();
+    bstr::join("\0", paths)
+}
+
+/// The wanted names in a directory. Any doubt about them joins the running command's flow.
+pub fn list(m: &mut Machine<'_>, directory: &[u8], wanted: impl Fn(&[u8]) -> bool) -> Vec<Value> {
+    entries(m, directory, &wanted, |name, _| wanted(name)).into_iter().map(|(name, _)| name).collect()
+}
+
+fn entries(
+    m: &mut Machine<'_>,
+    directory: &[u8],
+    matters: impl Fn(&[u8]) -> bool,
+    wanted: impl Fn(&[u8], Option<FileKind>) -> bool,
+) -> Vec<(Value, Option<FileKind>)> {
+    if let Some(token) = m.world.unknown_name_in(directory, matters) {
         m.absorb(Flow::from_token(token));
     }
-    let names = m.world.list(directory);
-    m.toil(10 + names.len());
-    names
+    let entries = m.world.entries(directory, wanted);
+    m.toil(20 + entries.len());
+    entries
 }
 
 impl Search<'_> {
+    /// Large projects repeat the same search for each of their targets.
+    fn expand_once(&mut self, m: &mut Machine<'_>, pattern: &[u8]) -> Step {
+        let flags = [self.recurse, self.lists_directories, self.follows_links].map(u8::from);
+        let key = [&flags, &self.relative_to.unwrap_or_default()[..], b"\0", pattern].concat();
+        if let Some(list) = m.world.from_lists.get(&key).cloned() {
+            m.toil(list.len() / 64);
+            self.lists.push(list);
+            return Ok(());
+        }
+        self.is_fragile = false;
+        self.expand(m, pattern)?;
+        let list = Value::from(join_sorted(std::mem::take(&mut self.found)));
+        if !self.is_fragile && !m.flow.is_unknown() {
+            m.spend(key.len() + list.len());
+            m.world.from_lists.insert(key, list.clone());
+        }
+        self.lists.push(list);
+        Ok(())
+    }
+
     fn expand(&mut self, m: &mut Machine<'_>, pattern: &[u8]) -> Step {
         let is_wild = |at: &usize| b"[?*".contains(&pattern[*at]) && pattern[at - 1] != b'\\';
         let fixed = &pattern[..(1..pattern.len()).find(is_wild).unwrap_or(pattern.len())];
         let (directory, rest) = pattern.split_at(fixed.rfind_byte(b'/').unwrap_or(0));
+        self.is_fragile |= m.world.kind(directory) != Some(FileKind::Directory);
         self.descend(m, directory, &path::components(rest).collect::<Vec<_>>())
     }
 
@@ -78,12 +124,14 @@ impl Search<'_> {
             return self.walk(m, directory, part);
         }
         m.tick()?;
-        for name in list(m, directory, &|name| matches(part, name)).iter().filter(|name| matches(part, name))
-        {
-            let path = [directory, b"/", name].concat();
+        for (name, kind) in entries(m, directory, |name| matches(part, name), |name, _| matches(part, name)) {
+            let path = [directory, b"/", &name].concat();
+            self.is_fragile |= kind.is_none();
             if !deeper.is_empty() {
                 self.descend(m, &path, deeper)?;
-            } else if self.lists_directories || m.world.kind(&path) != Some(FileKind::Directory) {
+            } else if self.lists_directories
+                || kind.or_else(|| m.world.kind(&path)) != Some(FileKind::Directory)
+            {
                 self.add(m, path);
             }
         }
@@ -92,10 +140,13 @@ impl Search<'_> {
 
     fn walk(&mut self, m: &mut Machine<'_>, directory: &[u8], pattern: &[u8]) -> Step {
         m.tick()?;
-        for name in list(m, directory, &|name| matches(pattern, name) || !name.contains(&b'.')) {
-            let path = [directory, b"/", &name].concat();
-            let is_directory = m.world.kind(&path) == Some(FileKind::Directory);
-            let is_link = is_directory && m.world.is_symlink(&path);
+        let may_be_wanted = |name: &[u8]| matches(pattern, name) || !name.contains(&b'.');
+        for (name, kind) in entries(m, directory, may_be_wanted, |name, kind| {
+            kind != Some(FileKind::File) || matches(pattern, name)
+        }) {
+            let (path, is_link) = ([directory, b"/", &name].concat(), kind.is_none());
+            let is_directory = kind.or_else(|| m.world.kind(&path)) == Some(FileKind::Directory);
+            self.is_fragile |= is_link;
             if !is_directory || is_link && !self.follows_links {
                 if matches(pattern, &name) {
                     self.add(m, path);
@@ -131,6 +182,11 @@ impl Search<'_> {
 
 /// With `*`, `?` and `[...]`, none of which matches a slash.
 pub fn matches(mut pattern: &[u8], mut name: &[u8]) -> bool {
+    if let [b'*', ending @ ..] = pattern
+        && ending.iter().all(|byte| !matches!(byte, b'*' | b'?' | b'['))
+    {
+        return name.strip_suffix(ending).is_some_and(|start| !start.contains(&b'/'));
+    }
     // Where to go on if what follows the last `*` fails here.
     let mut retry = None;
     loop {
