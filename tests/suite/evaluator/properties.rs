@@ -1,0 +1,54 @@
+//! What targets, directories and sources report about themselves.
+
+use super::fixture;
+use crate::support::*;
+
+#[test]
+fn properties_read_back_as_in_cmake() {
+    let code = r#"
+enable_language(C)
+function(show_target target)
+  foreach(property IN LISTS ARGN)
+    get_target_property(${property} ${target} ${property})
+    show(${property})
+  endforeach()
+endfunction()
+set(CMAKE_C_STANDARD 11)
+define_property(TARGET PROPERTY TEAM INHERITED BRIEF_DOCS a FULL_DOCS b)
+set_property(GLOBAL PROPERTY TEAM everyone)
+add_compile_options(-g)
+add_definitions(-DONE=1 -Wall)
+add_library(base STATIC a.c)
+include_directories(include)
+add_library(ns::base ALIAS base)
+target_link_libraries(base PRIVATE m debug dl PUBLIC "$<$<BOOL:1>:rt>" INTERFACE pthread)
+target_include_directories(base BEFORE PUBLIC first)
+target_compile_definitions(base PRIVATE -DTWO THREE)
+set_property(TARGET base APPEND_STRING PROPERTY LINK_FLAGS " -s")
+add_subdirectory(sub)
+show_target(ns::base ALIASED_TARGET TYPE SOURCES LINK_LIBRARIES INTERFACE_LINK_LIBRARIES INCLUDE_DIRECTORIES
+  COMPILE_DEFINITIONS COMPILE_OPTIONS C_STANDARD LINK_FLAGS TEAM INSTALL_RPATH IMPORTED LINK_OPTIONS SOURCE_DIR)
+if(TARGET local OR NOT TARGET promoted)
+  message(STATUS "imported targets have the wrong scope")
+endif()
+show_target(promoted LOCATION IMPORTED_GLOBAL)
+foreach(property BUILDSYSTEM_TARGETS SUBDIRECTORIES COMPILE_DEFINITIONS INCLUDE_DIRECTORIES LINK_OPTIONS TEAM)
+  get_property(${property} DIRECTORY PROPERTY ${property})
+  show(${property})
+endforeach()
+add_custom_command(OUTPUT made.c COMMAND true)
+set_source_files_properties(a.c PROPERTIES COMPILE_FLAGS -O1)
+get_source_file_property(flags ${CMAKE_CURRENT_SOURCE_DIR}/a.c COMPILE_FLAGS)
+get_source_file_property(generated ${CMAKE_CURRENT_BINARY_DIR}/made.c GENERATED)
+get_source_file_property(language a.c LANGUAGE)
+show(flags generated language)
+//- a.c
+//- sub/b.c
+//- sub/CMakeLists.txt
+add_library(local UNKNOWN IMPORTED)
+add_library(promoted SHARED IMPORTED)
+set_target_properties(promoted PROPERTIES IMPORTED_GLOBAL ON IMPORTED_CONFIGURATIONS RELEASE IMPORTED_LOCATION_RELEASE /x.so)
+target_sources(base PRIVATE b.c)
+"#;
+    assert_predicts(&fixture(code), &[]);
+}
