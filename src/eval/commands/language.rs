@@ -31,7 +31,9 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             _ => fatal!("the script exits with {code}"),
         },
         (b"GET_EXPERIMENTAL_FEATURE_ENABLED", [_, variable]) => {
-            m.unknown("experimental features are not modelled");
+            if m.defined_names().any(|name| m.memory.symbols.name(name).starts_with(b"CMAKE_EXPERIMENTAL_")) {
+                m.unknown("experimental features are not modelled");
+            }
             m.set(*variable, "FALSE");
             Ok(())
         }

@@ -104,9 +104,12 @@ impl<'a> Machine<'a> {
     }
 
     fn run_code(&mut self, id: u32, body: Body<'a>) -> Step {
-        self.enter(id, Frame { loops: self.frame.loops, ..Frame::default() }, |m| match m.run(body) {
-            Err(Stop::Break | Stop::Continue) => Ok(()),
-            result => m.catch_return(result),
+        self.enter(id, Frame { loops: self.frame.loops, ..Frame::default() }, |m| {
+            m.note_file(body);
+            match m.run(body) {
+                Err(Stop::Break | Stop::Continue) => Ok(()),
+                result => m.catch_return(result),
+            }
         })
     }
 
