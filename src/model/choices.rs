@@ -1,10 +1,10 @@
 //! Which values were chosen, and by whom. A cache alone does not say.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{BuildSettings, Cache, Edit, Entry, EntryType, Environment, ItemEdit, Value};
+use super::{BuildSettings, Cache, Edit, Entry, EntryType, Environment, ItemEdit, Latest, Named, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,11 +32,14 @@ impl Origin {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Choices {
     pub presets: AppliedPresets,
-    /// The values that the user and the presets asked for, oldest first and one for each name.
-    pub asked: Vec<Choice>,
+    /// The values that the user and the presets asked for.
+    pub asked: Latest<Choice>,
     pub entries: BTreeMap<String, Recorded>,
     /// For each entry that a preset set or caused, what was there before.
     pub displaced: BTreeMap<String, Option<Displaced>>,
+    /// The messages of the findings that the user has overruled, which stop nothing any more.
+    #[serde(default)]
+    pub overruled: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -55,6 +58,12 @@ pub struct Choice {
     pub ty: Option<EntryType>,
     pub value: Value,
     pub layer: Layer,
+}
+
+impl Named for Choice {
+    fn name(&self) -> &str {
+        &self.name
+    }
 }
 
 /// Where a choice stands against the presets.
@@ -102,17 +111,7 @@ impl Choices {
     }
 
     pub fn choice(&self, name: &str) -> Option<&Choice> {
-        self.asked.iter().find(|choice| choice.name == name)
-    }
-
-    /// Makes `choice` the newest.
-    pub fn ask(&mut self, choice: Choice) {
-        self.withdraw(&choice.name);
-        self.asked.push(choice);
-    }
-
-    pub fn withdraw(&mut self, name: &str) {
-        self.asked.retain(|choice| choice.name != name);
+        self.asked.get(name)
     }
 
     /// Notes what the cache now holds under `name`.

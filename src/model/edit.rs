@@ -1,5 +1,7 @@
 //! What a user asks to change.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Cache, EntryType, Value};
@@ -64,4 +66,81 @@ pub struct Ask {
     pub value: Value,
     /// Staged now, as opposed to recorded when an earlier run was applied.
     pub staged: bool,
+}
+
+pub trait Named {
+    fn name(&self) -> &str;
+}
+
+impl Named for Edit {
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// A list, oldest first, in which a new item replaces an earlier one of its name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Vec<T>", into = "Vec<T>")]
+pub struct Latest<T: Named + Clone> {
+    items: BTreeMap<u64, T>,
+    positions: BTreeMap<String, u64>,
+}
+
+impl<T: Named + Clone> Latest<T> {
+    pub fn push(&mut self, item: T) {
+        self.remove(item.name());
+        let position = self.items.last_key_value().map_or(0, |(last, _)| last + 1);
+        self.positions.insert(item.name().to_owned(), position);
+        self.items.insert(position, item);
+    }
+
+    pub fn remove(&mut self, name: &str) -> Option<T> {
+        self.items.remove(&self.positions.remove(name)?)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.items.get(self.positions.get(name)?)
+    }
+
+    /// The name must stay as it is.
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut T> {
+        self.items.get_mut(self.positions.get(name)?)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.items.values()
+    }
+
+    /// The names must stay as they are.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.items.values_mut()
+    }
+}
+
+impl<T: Named + Clone> Default for Latest<T> {
+    fn default() -> Self {
+        Self { items: BTreeMap::new(), positions: BTreeMap::new() }
+    }
+}
+
+impl<T: Named + Clone + PartialEq> PartialEq for Latest<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl<T: Named + Clone + Eq> Eq for Latest<T> {}
+
+impl<T: Named + Clone> From<Vec<T>> for Latest<T> {
+    fn from(items: Vec<T>) -> Self {
+        let mut latest = Self::default();
+        items.into_iter().for_each(|item| latest.push(item));
+        latest
+    }
+}
+
+impl<T: Named + Clone> From<Latest<T>> for Vec<T> {
+    fn from(latest: Latest<T>) -> Self {
+        latest.items.into_values().collect()
+    }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::engine::Oracle;
 use super::report::side_by_side;
-use crate::cmake::{Isolation, Line};
+use crate::cmake::{Isolation, Line, NeedsPermit};
 use crate::model::{Answer, Diff, Outcome, Part, Provenance, Request, Verdict};
 
 /// CMake's outcome with the prediction's provenance. Parts that CMake did not report are taken from
@@ -60,4 +60,18 @@ pub(super) fn ask_cmake(
     let run = || oracle.tools.cmake.scratch(request, isolation, &oracle.cancel, on_line);
     let (predicted, real) = side_by_side(|| oracle.answer(request), run);
     Ok((real?, predicted?))
+}
+
+/// CMake's answer from a scratch run. It is confined unless that fails and `least` allows otherwise.
+pub(super) fn answer(oracle: &Oracle, request: &Request, least: Isolation) -> Result<Answer> {
+    let ask = |isolation| ask_cmake(oracle, request, isolation, &mut |_| {});
+    let (real, predicted) = match ask(Isolation::Confined) {
+        Err(error) if error.is::<NeedsPermit>() && least == Isolation::Unconfined => ask(least),
+        Err(error) if error.is::<NeedsPermit>() => bail!(
+            "cannot ask CMake safely: {error}. With --unconfined it runs all the same, free to download \
+             and to write in the source directory"
+        ),
+        answer => answer,
+    }?;
+    Ok(confirmed(&real, &predicted))
 }

@@ -22,14 +22,15 @@ pub(super) struct Engine {
     pub run_probes: bool,
     tools: Mutex<Option<Arc<Tools>>>,
     is_stale: AtomicBool,
+    /// The rules file as it was last read, whether or not it could be used.
+    rules: Mutex<Option<Vec<u8>>>,
 }
 
 /// Replaced as a whole when files change, so that no late answer can land among the new ones.
 pub(super) struct Tools {
     pub cmake: Cmake,
     pub project: Arc<Project>,
-    /// The rules file that `project` was read from.
-    rules: Vec<u8>,
+
     evaluator: Arc<Evaluator>,
     memo: Mutex<Memo<Arc<Prediction>>>,
 }
@@ -42,7 +43,14 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Engine {
     pub fn new(named_cmake: Option<PathBuf>, directory: Arc<Directory>, run_probes: bool) -> Self {
         let run_probes = run_probes || Store::of(&directory.build_dir).has_probe_consent();
-        Self { named_cmake, directory, run_probes, tools: Mutex::default(), is_stale: AtomicBool::default() }
+        Self {
+            named_cmake,
+            directory,
+            run_probes,
+            tools: Mutex::default(),
+            is_stale: AtomicBool::default(),
+            rules: Mutex::default(),
+        }
     }
 
     /// Later answers look at the files again and run the probes again. Never waits.
@@ -71,24 +79,17 @@ impl Engine {
         if is_stale {
             evaluator.refresh();
         }
-        let rules = self.directory.rules();
+        *lock(&self.rules) = Some(self.directory.rules());
         let project = Arc::new(Project::load(&self.directory.source_dir, Some(&cmake.root))?);
-        Ok(Arc::clone(slot.insert(Arc::new(Tools {
-            cmake,
-            project,
-            rules,
-            evaluator,
-            memo: Mutex::default(),
-        }))))
+        Ok(Arc::clone(slot.insert(Arc::new(Tools { cmake, project, evaluator, memo: Mutex::default() }))))
     }
 
     pub fn oracle(&self, cancel: &Cancel) -> Result<Oracle> {
         Ok(Oracle { tools: self.tools()?, cancel: cancel.clone() })
     }
 
-    /// Also false while the rules file is broken, so that its repair is noticed.
     pub fn are_rules_current(&self) -> bool {
-        lock(&self.tools).as_ref().is_some_and(|tools| tools.rules == self.directory.rules())
+        lock(&self.rules).as_ref().is_none_or(|rules| *rules == self.directory.rules())
     }
 
     /// What each remembered answer has read.
@@ -165,15 +166,3 @@ impl Oracle {
 pub(super) fn is_pending(answer: &Answer) -> bool {
     answer.outcome.unknowns.iter().any(|unknown| unknown.pending)
 }
-
-pub(super) trait InputPlaces {
-    fn watched(&self) -> impl Iterator<Item = &Path> {
-        std::iter::empty()
-    }
-
-    fn changed_since(&self, _time: std::time::SystemTime, _except: &Path) -> bool {
-        false
-    }
-}
-
-impl InputPlaces for Inputs {}

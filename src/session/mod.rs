@@ -19,11 +19,11 @@ mod staging;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use crate::analysis::options::Project;
-use crate::cmake::{self, Cmake, Isolation, NeedsPermit};
-use crate::model::{Answer, Cache, Cancel, Cancelled, Choices, Edit, Origin, Outcome, Request};
+use crate::cmake::{self, Cmake, Isolation};
+use crate::model::{Answer, Cache, Cancel, Cancelled, Choices, Edit, Origin, Request};
 use crate::preset::resolve;
 use apply::Task;
 use directory::Directory;
@@ -46,8 +46,8 @@ pub struct Session {
     history: History,
     /// For the current staging; provisional until something has needed it exact.
     plan: Arc<Plan>,
-    confirm: bool,
-    unconfined: bool,
+    /// Answers come from real CMake, run with at least this isolation.
+    confirm: Option<Isolation>,
     notices: Vec<String>,
 }
 
@@ -74,13 +74,14 @@ impl Session {
         };
         let Setup { cmake, steps, warning_flags, fresh, refresh, run_probes, confirm, unconfined, .. } =
             setup;
+        let confirm = confirm.then_some(if unconfined { Isolation::Unconfined } else { Isolation::Confined });
         let mut history = History::default();
         history.push(Staging { presets: presets.map(Arc::new), steps, warning_flags, fresh, refresh });
         let plan = Arc::new(Plan::new(&directory, history.current(), None)?);
         let notices = [&directory.notices[..], &plan.notices].concat();
         let directory = Arc::new(directory);
         let engine = Arc::new(Engine::new(cmake, Arc::clone(&directory), run_probes));
-        Ok(Self { directory, engine, history, plan, confirm, unconfined, notices })
+        Ok(Self { directory, engine, history, plan, confirm, notices })
     }
 
     pub fn source_dir(&self) -> &Path {
@@ -212,6 +213,7 @@ impl Session {
             directory: Arc::clone(&self.directory),
             staging: self.staging().clone(),
             cancel: cancel.clone(),
+            confirm: self.confirm,
             is_applied: false,
         }
     }
@@ -307,32 +309,24 @@ impl Session {
     }
 
     fn answer_for(&self, oracle: &Oracle, request: &Request) -> Result<Answer> {
-        if self.confirm {
-            let (real, predicted) = self.ask_cmake(oracle, request)?;
-            return Ok(confirm::confirmed(&real, &predicted));
+        let last_run = || {
+            let is_unedited = !self.directory.unsettled && *request == self.directory.request();
+            is_unedited.then(|| cmake::current_outcome(self.build_dir()).ok()?).flatten()
+        };
+        if let Some(isolation) = self.confirm {
+            // As a baseline, cmtune's own last configure is as good as a second scratch run.
+            let is_baseline = !self.plan.changes.is_empty();
+            return match is_baseline.then(last_run).flatten().filter(|real| real.messages.is_some()) {
+                Some(real) => Ok(confirm::confirmed(&real, &oracle.answer(request)?)),
+                None => confirm::answer(oracle, request, isolation),
+            };
         }
         let predicted = oracle.answer(request)?;
         // Where the prediction falls short, the last configure may still be good.
-        if !predicted.outcome.is_exact()
-            && !self.directory.unsettled
-            && *request == self.directory.request()
-            && self.plan.changes.is_empty()
-            && let Ok(Some(real)) = cmake::current_outcome(self.build_dir())
-        {
-            return Ok(confirm::confirmed(&real, &predicted));
-        }
-        Ok(predicted)
-    }
-
-    fn ask_cmake(&self, oracle: &Oracle, request: &Request) -> Result<(Outcome, Answer)> {
-        let ask = |isolation| confirm::ask_cmake(oracle, request, isolation, &mut |_| {});
-        match ask(Isolation::Confined) {
-            Err(error) if error.is::<NeedsPermit>() && self.unconfined => ask(Isolation::Unconfined),
-            Err(error) if error.is::<NeedsPermit>() => bail!(
-                "cannot ask CMake safely: {error}. With --unconfined it may run all the same, free to download \
-                 and to write in the source directory"
-            ),
-            answer => answer,
-        }
+        let is_wanted = !predicted.outcome.is_exact() && self.plan.changes.is_empty();
+        Ok(is_wanted
+            .then(last_run)
+            .flatten()
+            .map_or(predicted.clone(), |real| confirm::confirmed(&real, &predicted)))
     }
 }

@@ -10,7 +10,7 @@ use super::engine::Oracle;
 use super::plan::baseline_request;
 use super::{Plan, Staging, expect};
 use crate::analysis::options::{self, Context, Dependency, Project, Row};
-use crate::model::{Answer, Cancelled, Diff, Finding, Request};
+use crate::model::{Answer, Cancelled, Diff, Finding, Request, Severity};
 
 #[derive(Clone)]
 pub struct Report {
@@ -105,6 +105,19 @@ impl<'a> Inquiry<'a> {
         Ok(self.report(baseline?, staged?))
     }
 
+    /// An error that was overruled once is a warning, until its value is asked for again.
+    fn soften(&self, finding: &mut Finding) {
+        let is_staged = |name: &String| self.plan.asks.iter().any(|ask| ask.staged && ask.name == *name);
+        if finding.severity == Severity::Error
+            && !finding.fails
+            && self.plan.choices.overruled.contains(&finding.message)
+            && !finding.option.iter().any(is_staged)
+        {
+            finding.severity = Severity::Warning;
+            finding.notes.push(("this was applied all the same before".into(), None));
+        }
+    }
+
     pub fn report(&self, baseline: Answer, staged: Answer) -> Report {
         let mut report = Report {
             plan: Arc::clone(&self.plan),
@@ -118,10 +131,11 @@ impl<'a> Inquiry<'a> {
             derived: Arc::default(),
         };
         report.findings = options::findings(report.context());
+        report.findings.iter_mut().for_each(|finding| self.soften(finding));
         if let Some(preset) = &self.staging.presets {
             report.findings.extend(expect::judge(&preset.expect, &report.staged.outcome));
-            report.findings.sort_by_key(|finding| finding.severity);
         }
+        report.findings.sort_by_key(|finding| finding.severity);
         report.elapsed = self.started.elapsed();
         report
     }

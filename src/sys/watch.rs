@@ -1,12 +1,11 @@
 //! Waiting for changes in directories: with inotify on Linux, and by the clock elsewhere.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read};
+use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 /// Editors save in several steps, and a build changes things all the time.
@@ -16,62 +15,76 @@ const POLL_TIME: Duration = Duration::from_secs(2);
 
 pub struct Watch {
     events: Option<File>,
-    watched: Mutex<HashSet<PathBuf>>,
+    /// Every directory that was ever added, and whether it is known to be watched still.
+    watched: HashMap<PathBuf, bool>,
     /// The system refused a directory, or has no way to watch any.
-    must_poll: AtomicBool,
-    closed: PipeReader,
+    must_poll: bool,
+    nudges: UnixStream,
 }
 
-/// Dropping it ends the waiting.
-pub struct WatchGuard {
-    _open: PipeWriter,
+/// Ends a wait from another thread. Dropping it ends all waiting.
+pub struct Nudge(UnixStream);
+
+impl Nudge {
+    pub fn nudge(&self) {
+        // If the socket is full, enough nudges are waiting.
+        let _ = (&self.0).write(&[0]);
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Woken {
+    /// Something may have changed.
+    Changed,
+    Nudged,
 }
 
 impl Watch {
-    pub fn new() -> io::Result<(Self, WatchGuard)> {
-        let (closed, _open) = io::pipe()?;
+    pub fn new() -> io::Result<(Self, Nudge)> {
+        let (nudges, sender) = UnixStream::pair()?;
+        nudges.set_nonblocking(true).and(sender.set_nonblocking(true))?;
         let events = platform::open();
-        let must_poll = AtomicBool::new(events.is_none());
-        Ok((Self { events, watched: Mutex::default(), must_poll, closed }, WatchGuard { _open }))
+        Ok((Self { must_poll: events.is_none(), events, watched: HashMap::new(), nudges }, Nudge(sender)))
     }
 
-    /// Watches the entries of a directory. One that does not exist can be added again later.
-    pub fn add(&self, directory: &Path) {
-        let mut watched = self.watched.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(events) = self.events.as_ref().filter(|_| !watched.contains(directory)) else { return };
-        match platform::add(events, directory) {
-            Ok(()) => drop(watched.insert(directory.to_owned())),
-            Err(error) if error.raw_os_error() == Some(libc::ENOSPC) => {
-                self.must_poll.store(true, Ordering::Relaxed)
-            }
-            Err(_) => {}
-        }
+    /// Watches the entries of a directory, if it exists. Returns whether it was never watched before.
+    pub fn add(&mut self, directory: &Path) -> bool {
+        let is_watched = self.watched.get(directory) == Some(&true);
+        let Some(events) = self.events.as_ref().filter(|_| !is_watched) else { return false };
+        let added = platform::add(events, directory);
+        self.must_poll |= added.as_ref().is_err_and(|error| error.raw_os_error() == Some(libc::ENOSPC));
+        added.is_ok() && self.watched.insert(directory.to_owned(), true).is_none()
     }
 
-    /// Has directories added anew: one that was replaced is no longer watched.
-    pub fn forget(&self) {
-        self.watched.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    /// Lets directories be added anew: one that was replaced is no longer watched.
+    pub fn doubt(&mut self) {
+        self.watched.values_mut().for_each(|is_watched| *is_watched = false);
     }
 
-    /// Returns true when something may have changed, and false once the guard is gone.
-    pub fn wait(&self) -> bool {
-        let descriptors = [self.closed.as_raw_fd(), self.events.as_ref().map_or(-1, File::as_raw_fd)];
+    /// `None` once the [`Nudge`] is gone.
+    pub fn wait(&mut self) -> Option<Woken> {
+        let descriptors = [self.nudges.as_raw_fd(), self.events.as_ref().map_or(-1, File::as_raw_fd)];
         let mut polled = descriptors.map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
-        let timeout = if self.must_poll.load(Ordering::Relaxed) { POLL_TIME.as_millis() as i32 } else { -1 };
+        let timeout = if self.must_poll { POLL_TIME.as_millis() as i32 } else { -1 };
         // SAFETY: the pointer and the length describe `polled`.
         unsafe { libc::poll(polled.as_mut_ptr(), polled.len() as libc::nfds_t, timeout) };
-        if polled[0].revents != 0 {
-            return false;
-        }
         std::thread::sleep(QUIET_TIME);
-        let mut buffer = [0; 16 << 10];
-        while self
-            .events
-            .as_ref()
-            .is_some_and(|mut events| events.read(&mut buffer).is_ok_and(|length| length > 0))
-        {}
-        true
+        drain(&self.nudges)?;
+        let has_events = self.events.as_ref().and_then(drain) == Some(true);
+        Some(if has_events || self.must_poll { Woken::Changed } else { Woken::Nudged })
     }
+}
+
+/// Whether there was anything to read; `None` at the end of the stream.
+fn drain(mut stream: impl Read) -> Option<bool> {
+    let (mut buffer, mut had_any) = ([0; 16 << 10], false);
+    while let Ok(length) = stream.read(&mut buffer) {
+        if length == 0 {
+            return None;
+        }
+        had_any = true;
+    }
+    Some(had_any)
 }
 
 #[cfg(target_os = "linux")]

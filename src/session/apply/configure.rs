@@ -1,5 +1,6 @@
 //! The real configure of an apply, kept or rolled back by its result.
 
+use std::fmt;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
@@ -9,11 +10,11 @@ use super::stamp::Stamp;
 use super::{Applied, ApplyOptions, Ending, Progress, Stage, Task, origins};
 use crate::cmake::{CacheFile, Cmake, Line};
 use crate::eval::Prediction;
-use crate::model::{Cache, Cancel, Cancelled, Outcome, Request, Verdict};
+use crate::model::{Cache, Cancel, Cancelled, Finding, Outcome, Request, Severity, Verdict};
 use crate::session::Report;
 use crate::session::confirm::{confirmed, misprediction};
 use crate::session::directory::{Transaction, cache_saved_at};
-use crate::session::engine::InputPlaces;
+
 use crate::session::report::{Inquiry, side_by_side};
 use crate::sys::DirLock;
 
@@ -21,7 +22,20 @@ use crate::sys::DirLock;
 /// checks; it explains CMake's result, and tells what the next apply may be skipped on.
 type Sequel = (Request, Arc<Prediction>);
 
+/// The project, or a hand that edited the cache, has changed a compiler.
+#[derive(Debug)]
+struct Wiped;
+
+impl fmt::Display for Wiped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a compiler changed, so CMake wiped the cache, which was rolled back")
+    }
+}
+
+impl std::error::Error for Wiped {}
+
 impl Task {
+    /// `None` if it must be planned again, as a fresh configure.
     pub(super) fn configure(
         &mut self,
         inquiry: &Inquiry,
@@ -29,7 +43,7 @@ impl Task {
         options: &ApplyOptions,
         lock: Option<&DirLock>,
         observer: &mut dyn FnMut(Progress),
-    ) -> Result<Applied> {
+    ) -> Result<Option<Applied>> {
         let (plan, cmake) = (&inquiry.plan, &inquiry.oracle.tools.cmake);
         let file = self.directory.file_with(&plan.request.cache)?;
         self.cancel.check()?;
@@ -51,7 +65,17 @@ impl Task {
                 _ => Ending::Failed,
             };
             if ending == Ending::Configured {
-                transaction.commit(&origins::after_configure(&plan.choices, &plan.request, &real.cache))?;
+                let mut choices = origins::after_configure(&plan.choices, &plan.request, &real.cache);
+                let is_overruled = |finding: &&Finding| {
+                    finding.severity == Severity::Error || choices.overruled.contains(&finding.message)
+                };
+                choices.overruled = report
+                    .findings
+                    .iter()
+                    .filter(is_overruled)
+                    .map(|finding| finding.message.clone())
+                    .collect();
+                transaction.commit(&choices)?;
             }
             Ok((ending, report, misprediction(&predicted.staged.outcome, &real), sequel))
         });
@@ -60,6 +84,11 @@ impl Task {
             self.roll_back(transaction, lock, observer)?;
         }
         self.directory = Arc::new(self.directory.reload()?);
+        if !self.staging.fresh && judged.as_ref().is_err_and(|error| error.is::<Wiped>()) {
+            observer(Progress::Notice(format!("{Wiped}; starting over with your settings")));
+            self.staging.fresh = true;
+            return Ok(None);
+        }
         let (ending, report, misprediction, sequel) = judged?;
         if let (Ending::Configured, Some((request, sequel))) = (ending, sequel)
             && sequel.answer.outcome.is_exact()
@@ -69,7 +98,7 @@ impl Task {
             let stamp = Stamp::new(&self.directory, &request, cmake, sequel.inputs.clone());
             stamp.save(&self.directory, &self.staging, &report.findings);
         }
-        Ok(Applied { misprediction, ..Applied::new(ending, report) })
+        Ok(Some(Applied { misprediction, ..Applied::new(ending, report) }))
     }
 
     /// The sequel is evaluated while CMake generates, which on large projects takes far longer.
@@ -97,18 +126,21 @@ impl Task {
         };
         let run = || {
             let configured = configured;
+            let mut is_wiped = false;
             let real = cmake.configure(request, lock, &self.cancel, &mut |line: Line| {
+                is_wiped |= line.text.contains("require your cache to be deleted");
                 if line.text.starts_with("-- Configuring done") {
                     let _ = configured.send(());
                 }
                 observer(Progress::Line(line));
             });
+            let real = real.and_then(|real| if is_wiped { Err(Wiped.into()) } else { Ok(real) });
             if !real.as_ref().is_ok_and(|real| real.result == Verdict::Ok) {
                 abandon.cancel();
             }
             real
         };
-        let (early, real) = self.cancel.relay_to(&abandon, || side_by_side(early, run));
+        let (early, real) = relay(&self.cancel, &abandon, || side_by_side(early, run));
         let real = real?;
         let sequel = match early {
             _ if real.result != Verdict::Ok => None,
@@ -151,21 +183,19 @@ impl Task {
     }
 }
 
-trait Relay {
-    fn relay_to<T>(&self, other: &Cancel, work: impl FnOnce() -> T) -> T;
-}
-
-impl Relay for Cancel {
-    /// Passes a cancellation on for as long as `work` runs. A signal handler can set only one flag.
-    fn relay_to<T>(&self, other: &Cancel, work: impl FnOnce() -> T) -> T {
-        let (working, is_working) = mpsc::channel::<()>();
-        let relay = move || {
-            while is_working.recv_timeout(Duration::from_millis(50)) == Err(mpsc::RecvTimeoutError::Timeout) {
-                if self.is_cancelled() {
-                    other.cancel();
-                }
+/// Passes a cancellation on for as long as `work` runs. A signal handler can set only one flag.
+fn relay<T>(from: &Cancel, to: &Cancel, work: impl FnOnce() -> T) -> T {
+    let (working, is_working) = mpsc::channel::<()>();
+    let pass_on = move || {
+        while is_working.recv_timeout(Duration::from_millis(50)) == Err(mpsc::RecvTimeoutError::Timeout) {
+            if from.is_cancelled() {
+                to.cancel();
             }
-        };
-        side_by_side(relay, || (work(), drop(working)).0).1
-    }
+        }
+    };
+    let work = move || {
+        let _working = working;
+        work()
+    };
+    side_by_side(pass_on, work).1
 }

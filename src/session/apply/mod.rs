@@ -12,8 +12,8 @@ use anyhow::{Context, Result};
 use super::directory::{Directory, Transaction};
 use super::engine::{Engine, is_pending};
 use super::report::Inquiry;
-use super::{Plan, Report, Staging};
-use crate::cmake::Line;
+use super::{Plan, Report, Staging, confirm};
+use crate::cmake::{Isolation, Line};
 use crate::model::{BuildSettings, Cancel, Code, Diff, Finding, Severity};
 use crate::sys::DirLock;
 use stamp::Stamp;
@@ -124,6 +124,8 @@ pub(super) struct Task {
     pub directory: Arc<Directory>,
     pub staging: Staging,
     pub cancel: Cancel,
+    /// A dry run asks real CMake, with at least this isolation.
+    pub confirm: Option<Isolation>,
     /// The staging is in the build directory, whatever came of the build.
     pub is_applied: bool,
 }
@@ -144,7 +146,7 @@ impl Task {
         Ok(applied)
     }
 
-    /// `None` if another program made the directory while the edits were being checked.
+    /// `None` if the directory or the staging has changed, so that it must be tried again.
     fn attempt(
         &mut self,
         options: &ApplyOptions,
@@ -183,6 +185,9 @@ impl Task {
         if is_open && (is_doubtful || options.dry_run || stamp.is_some()) {
             report = inquiry.both(|request| oracle.answer(request))?;
         }
+        if let (Some(isolation), true) = (self.confirm, options.dry_run) {
+            report = inquiry.both(|request| confirm::answer(&oracle, request, isolation))?;
+        }
         if report.findings.iter().any(|finding| options.stops_for(finding)) {
             report.find_fixes(&oracle)?;
             return Ok(Some(Applied::new(Ending::Stopped, report)));
@@ -208,7 +213,7 @@ impl Task {
                 return Ok(None);
             }
         }
-        self.configure(&inquiry, &report, options, lock.as_ref(), observer).map(Some)
+        self.configure(&inquiry, &report, options, lock.as_ref(), observer)
     }
 
     /// Locks the directory, recovers it from any crash and reads it again. Unless told to `create` it,

@@ -2,7 +2,7 @@
 
 use crate::model::{Cache, Choices, Environment, Origin, Request};
 use crate::session::directory::CACHEFILE_DIR;
-use crate::session::plan::{compiler_language, is_identity, is_respelling, variable};
+use crate::session::plan::{is_identity, is_respelling, source_variable, variable};
 
 /// The choices for `after`, which CMake made of the cache that `choices` describes.
 pub(super) fn after_configure(choices: &Choices, request: &Request, after: &Cache) -> Choices {
@@ -10,7 +10,7 @@ pub(super) fn after_configure(choices: &Choices, request: &Request, after: &Cach
     let has_presets = !choices.presets.names.is_empty();
     for name in choices.differences(after) {
         let (was, now) = (request.cache.get(&name), after.get(&name));
-        let choice = choices.asked.iter_mut().find(|choice| choice.name == name);
+        let choice = choices.asked.get_mut(&name);
         let origin = match (choice, now) {
             // The full path still holds when the choice is replayed from another directory.
             (Some(choice), Some(now)) if is_respelling(&choice.value, &now.value) => {
@@ -34,16 +34,6 @@ pub(super) fn after_configure(choices: &Choices, request: &Request, after: &Cach
 
 /// Whether CMake took a new entry from a variable that the user's shell has now and may lack later.
 fn comes_from_shell(name: &str, presets: &Environment) -> bool {
-    let Some(rest) = name.strip_prefix("CMAKE_") else { return false };
-    let source = match (compiler_language(name), rest.strip_suffix("_FLAGS")) {
-        (Some("C"), _) => "CC".into(),
-        (Some("Fortran"), _) => "FC".into(),
-        (Some(language @ ("CUDA" | "HIP")), _) => format!("{language}CXX"),
-        (Some(language), _) => language.to_uppercase(),
-        (_, Some("EXE_LINKER" | "SHARED_LINKER" | "MODULE_LINKER")) => "LDFLAGS".into(),
-        (_, Some("Fortran")) => "FFLAGS".into(),
-        (_, Some(language)) => format!("{language}FLAGS"),
-        _ => name.to_owned(),
-    };
-    !presets.contains_key(&source) && variable(&source, presets).is_some()
+    source_variable(name)
+        .is_some_and(|source| !presets.contains_key(&source) && variable(&source, presets).is_some())
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cmake::Cmake;
 use crate::eval::host::Inputs;
-use crate::model::{Change, Finding, Request, Severity};
+use crate::model::{Change, Choice, Finding, Request, Severity};
 use crate::session::directory::{Directory, Store, digest};
 use crate::session::{Plan, Staging, Step};
 use crate::sys;
@@ -62,7 +62,7 @@ impl Judged {
 }
 
 fn standards(directory: &Directory) -> String {
-    digest(&[directory.rules(), format!("{:?}", directory.choices.asked).into_bytes()].concat())
+    digest(&[directory.rules(), Store::encode(&directory.choices.asked).unwrap_or_default()].concat())
 }
 
 /// `None` for a staging that does something each time it is applied, or depends on a script.
@@ -99,7 +99,7 @@ impl Stamp {
     /// Whether the last run has shown that this staging changes nothing and passes.
     pub fn vouches_for(&self, directory: &Directory, staging: &Staging, plan: &Plan, strict: bool) -> bool {
         let asks_nothing_new = || {
-            let is_recorded = |choice| directory.choices.asked.contains(choice);
+            let is_recorded = |choice: &Choice| directory.choices.choice(&choice.name) == Some(choice);
             !plan.provisional
                 && plan.changes.is_empty()
                 && staging.presets.is_none()

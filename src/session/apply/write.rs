@@ -5,9 +5,9 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Progress, Task};
-use crate::model::Origin;
+use crate::model::{Edit, EntryType, Origin, Value};
 use crate::session::directory::{Directory, Transaction};
-use crate::session::plan::is_toolchain_choice;
+use crate::session::plan::{is_respelling, is_toolchain_choice};
 use crate::session::{CacheChange, Plan};
 
 impl Task {
@@ -15,8 +15,16 @@ impl Task {
         let mut lock = self.take_over(false, observer)?;
         let mut plan = self.writable_plan()?;
         if lock.is_none() {
+            let planned_for = Arc::clone(&self.directory);
             lock = self.take_over(true, observer)?;
-            plan = self.writable_plan()?;
+            if !self.directory.is_same(&planned_for) {
+                plan = self.writable_plan()?;
+            }
+        }
+        if self.staging.presets.is_some() && !plan.request.environment.is_empty() {
+            let notice =
+                "a cache cannot hold the presets' environment; only `cmtune apply` configures with it";
+            observer(Progress::Notice(notice.into()));
         }
         let file = self.directory.file_with(&plan.request.cache)?;
         if !plan.changes.is_empty()
@@ -30,10 +38,46 @@ impl Task {
         Ok(Arc::new(plan))
     }
 
+    /// A new entry may turn out to be a path, and the CMake that finds out will run somewhere else.
+    /// `None` if there is no CMake to tell.
+    fn relative_paths(&self, plan: &Plan) -> Option<Vec<Edit>> {
+        let is_untyped = |name: &str| {
+            plan.request.cache.get(name).is_some_and(|entry| entry.ty == EntryType::Uninitialized)
+        };
+        let may_be_path = |name: &str, value: &Value| {
+            let is_named_so =
+                ["_DIR", "_PREFIX", "_PATH", "_ROOT", "_FILE"].iter().any(|end| name.ends_with(end));
+            let looks_so = value.contains(&b'/') || value.to_path().exists();
+            value.as_bool().is_none() && !value.starts_with(b"/") && (is_named_so || looks_so)
+        };
+        let edits = plan.edits.iter().filter(|edit| is_untyped(&edit.name));
+        let doubtful: Vec<_> = edits
+            .filter_map(|edit| {
+                Some((&edit.name, edit.value().filter(|value| may_be_path(&edit.name, value))?))
+            })
+            .collect();
+        doubtful.first()?;
+        let predicted = self.engine.oracle(&self.cancel).ok()?.answer(&plan.request).ok()?.outcome;
+        let respelled = |(name, value): (&String, &Value)| {
+            let entry =
+                predicted.cache.get(name).filter(|entry| entry.ty.is_path() && entry.value != *value)?;
+            is_respelling(value, &entry.value).then(|| Edit::set(name, entry.value.clone()))
+        };
+        Some(doubtful.into_iter().filter_map(respelled).collect())
+    }
+
     fn writable_plan(&self) -> Result<Plan> {
         let mut plan = Plan::new(&self.directory, &self.staging, None)?;
         if plan.provisional {
             plan = Plan::new(&self.directory, &self.staging, Some(&self.engine.oracle(&self.cancel)?))?;
+        }
+        let paths = self.relative_paths(&plan).unwrap_or_default();
+        if !paths.is_empty() {
+            plan = Plan::new(
+                &self.directory,
+                &self.staging.with_edits(paths),
+                Some(&self.engine.oracle(&self.cancel)?),
+            )?;
         }
         if self.directory.salvaged.is_some() && self.directory.is_generated() {
             bail!(

@@ -25,7 +25,7 @@ pub fn absorb(choices: &mut Choices, cache: &Cache) -> Option<String> {
             choices.displace(&name, was.as_ref().map(|was| was.to_entry()).as_ref());
         }
         if was.is_some() {
-            choices.withdraw(&name);
+            choices.asked.remove(&name);
         }
         choices.record(&name, now, Origin::Inherited);
     }

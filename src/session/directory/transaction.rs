@@ -39,8 +39,8 @@ struct Undo {
     new_generator: Option<Value>,
     /// The directory with what CMake detected, relative to the build directory.
     platform_dir: PathBuf,
-    /// What it held; `None` if it is moved aside as a whole.
-    platform_files: Option<Vec<PathBuf>>,
+    /// What it held, and since when; `None` if it is moved aside as a whole.
+    platform_files: Option<Vec<(PathBuf, Option<SystemTime>)>>,
 }
 
 /// A directory as it is once any interrupted change is finished or undone.
@@ -187,6 +187,7 @@ impl Transaction {
         if !store.marker().exists() {
             return Ok(false);
         }
+        [build_dir, &store.path].into_iter().for_each(remove_half_written);
         match Found::read(build_dir)?.diagnose(build_dir)?.1 {
             Recovery::Nothing => {}
             Recovery::Keep(next) => Store::write(&store.choices(), &next)?,
@@ -227,7 +228,7 @@ impl Transaction {
             new_generator: generator(file.entries()),
             platform_dir: platform_dir.strip_prefix(build_dir)?.to_owned(),
             platform_files: (!plan.request.is_fresh() || !platform_dir.exists())
-                .then(|| names_in(platform_dir)),
+                .then(|| files_in(platform_dir)),
         };
         let store = Store::of(build_dir);
         sys::remove_durably(&store.undo())?;
@@ -238,6 +239,7 @@ impl Transaction {
         }
         let could_build = directory.has_build_file();
         undo.build_files(build_dir).try_for_each(|file| file.outdate())?;
+        let changes_generator = undo.old_generator != undo.new_generator;
         let moves_platform = undo.platform_files.is_none();
         let transaction = Self { could_build, ..Self::prepare(directory, plan, Some(undo))? };
         sys::remove_durably(&store.stamp())?;
@@ -248,6 +250,9 @@ impl Transaction {
             }
             if plan.fresh.is_some() {
                 back_up(build_dir)?;
+            }
+            if changes_generator {
+                forget_sub_builds(build_dir)?;
             }
             save_cache(file, build_dir)
         };
@@ -292,13 +297,19 @@ impl Undo {
     fn carry_out(&self, build_dir: &Path) -> Result<()> {
         let store = Store::of(build_dir);
         self.build_files(build_dir).try_for_each(|file| file.outdate())?;
+        if self.old_generator != self.new_generator {
+            forget_sub_builds(build_dir)?;
+        }
         let kept_generator = if self.had_cache { &self.old_generator } else { &None };
         self.remove_other_build_file(build_dir, &self.new_generator, kept_generator)?;
 
         let (platform_dir, saved_platform) =
             (build_dir.join(&self.platform_dir), store.undo().join(PLATFORM));
         if let Some(kept) = &self.platform_files {
-            for name in names_in(&platform_dir).iter().filter(|name| !kept.contains(name)) {
+            // If CMake has rewritten any of it, it must detect the old compilers again.
+            let now = files_in(&platform_dir);
+            let is_intact = kept.iter().all(|file| now.contains(file));
+            for (name, _) in now.iter().filter(|file| !(is_intact && kept.contains(file))) {
                 sys::remove_durably(&platform_dir.join(name))?;
             }
         } else if saved_platform.exists() {
@@ -334,8 +345,29 @@ impl Undo {
     }
 }
 
-fn names_in(directory: &Path) -> Vec<PathBuf> {
-    fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.file_name().into()).collect()
+fn files_in(directory: &Path) -> Vec<(PathBuf, Option<SystemTime>)> {
+    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+    entries.map(|entry| (entry.file_name().into(), sys::modified(&entry.path()))).collect()
+}
+
+/// FetchContent configures projects of its own, which would refuse another generator.
+fn forget_sub_builds(build_dir: &Path) -> Result<()> {
+    let fetched = build_dir.join("_deps");
+    let is_sub_build = |name: &Path| name.as_os_str().as_encoded_bytes().ends_with(b"-subbuild");
+    for (name, _) in files_in(&fetched).iter().filter(|(name, _)| is_sub_build(name)) {
+        sys::remove_durably(&CacheFile::path(&fetched.join(name)))?;
+    }
+    Ok(())
+}
+
+/// What atomic writes leave behind when they are killed.
+fn remove_half_written(directory: &Path) {
+    let is_staged = |name: &Path| {
+        name.to_str().and_then(|name| name.strip_prefix(".cmtune-")).is_some_and(|rest| rest.len() == 6)
+    };
+    for (name, _) in files_in(directory).iter().filter(|(name, _)| is_staged(name)) {
+        let _ = fs::remove_file(directory.join(name));
+    }
 }
 
 fn back_up(build_dir: &Path) -> Result<()> {

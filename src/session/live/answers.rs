@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Lane, Live, Message, Watcher};
+use super::{Lane, Live, Message};
 use crate::cmake;
 use crate::model::{Answer, Cancel, Cancelled, Code, Outcome, Request, Severity};
 use crate::session::confirm::{confirmed, misprediction};
@@ -52,15 +52,12 @@ impl Live {
     /// Makes the report again, for a staging that has not changed.
     pub(super) fn restate(&mut self) {
         self.lanes.clear(Lane::Fixes);
-        let subject = (Arc::clone(&self.session.directory), Arc::clone(&self.session.engine));
-        self.watcher
-            .iter()
-            .for_each(|watcher| watcher.follow(self.running.is_none().then(|| subject.clone())));
+        self.watch();
         if self.is_changing_directory() {
             return self.lanes.clear(Lane::Staged);
         }
         let (serial, outbox) = (self.serial, self.outbox.clone());
-        let watcher = self.watcher.as_ref().map(Watcher::shared);
+
         let work = Work {
             engine: Arc::clone(&self.session.engine),
             directory: Arc::clone(&self.session.directory),
@@ -74,11 +71,11 @@ impl Live {
                 }
             };
             publish(work.report(cancel, &|report| publish(Ok(report))));
-            watcher.iter().for_each(|watcher| watcher.extend());
         });
     }
 
     pub(super) fn take_report(&mut self, report: Result<Arc<Report>>) {
+        self.watch();
         let report = match report {
             Ok(report) => report,
             Err(error) => return self.failure = Some(format!("{error:#}")),
@@ -90,6 +87,13 @@ impl Live {
         if let Some(old) = self.report.replace((self.serial, report)) {
             // Freeing a large answer takes longer than a frame.
             std::thread::spawn(move || drop(old));
+        }
+    }
+
+    pub(super) fn watch(&self) {
+        let subject = (Arc::clone(&self.session.directory), Arc::clone(&self.session.engine));
+        if let Some(watcher) = &self.watcher {
+            watcher.follow(self.running.is_none().then_some(subject));
         }
     }
 

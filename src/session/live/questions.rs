@@ -146,6 +146,7 @@ impl Live {
     }
 
     pub(super) fn take_reply(&mut self, question: Question, reply: Reply) {
+        self.watch();
         self.open_question.take_if(|(open, _)| *open == question);
         self.replies.push((question, reply));
         let is_preview = |(_, reply): &(Question, Reply)| matches!(reply, Reply::Presets(_));

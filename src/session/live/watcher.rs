@@ -4,67 +4,61 @@ use std::sync::{Arc, Mutex};
 
 use super::{Message, Outbox};
 use crate::eval::host::Inputs;
-use crate::session::directory::Directory;
-use crate::session::engine::{Engine, InputPlaces, lock};
-use crate::sys::{Watch, WatchGuard};
+use crate::session::directory::{Directory, Store};
+use crate::session::engine::{Engine, lock};
+use crate::sys::{Nudge, Watch, Woken};
+
+type Subject = (Arc<Directory>, Arc<Engine>);
 
 pub(super) struct Watcher {
-    shared: Arc<Shared>,
-    _guard: WatchGuard,
-}
-
-pub(super) struct Shared {
-    watch: Watch,
     /// `None` while the session itself is changing the directory.
-    subject: Mutex<Option<(Arc<Directory>, Arc<Engine>)>>,
+    subject: Arc<Mutex<Option<Subject>>>,
+    nudge: Nudge,
 }
 
 impl Watcher {
     pub fn start(outbox: Outbox) -> Option<Self> {
-        let (watch, _guard) = Watch::new().ok()?;
-        let shared = Arc::new(Shared { watch, subject: Mutex::default() });
-        let watching = Arc::clone(&shared);
+        let (mut watch, nudge) = Watch::new().ok()?;
+        let subject = Arc::<Mutex<Option<Subject>>>::default();
+        let followed = Arc::clone(&subject);
         std::thread::spawn(move || {
-            while watching.watch.wait() {
-                watching.look().into_iter().for_each(|message| outbox.send(message));
+            let mut must_look = false;
+            while let Some(woken) = watch.wait() {
+                must_look |= woken == Woken::Changed;
+                let Some(subject) = lock(&followed).clone() else { continue };
+                // A file may have changed between being read and being watched.
+                must_look |= extend(&mut watch, &subject);
+                if let Some(message) = std::mem::take(&mut must_look).then(|| look(subject)).flatten() {
+                    watch.doubt();
+                    outbox.send(message);
+                }
             }
         });
-        Some(Self { shared, _guard })
+        Some(Self { subject, nudge })
     }
 
-    pub fn follow(&self, subject: Option<(Arc<Directory>, Arc<Engine>)>) {
-        *lock(&self.shared.subject) = subject;
-    }
-
-    pub fn shared(&self) -> Arc<Shared> {
-        Arc::clone(&self.shared)
+    /// To be called again after each answer, which may have read further files.
+    pub fn follow(&self, subject: Option<Subject>) {
+        *lock(&self.subject) = subject;
+        self.nudge.nudge();
     }
 }
 
-impl Shared {
-    /// Watches what the answers so far have read.
-    pub fn extend(&self) {
-        let Some((directory, engine)) = lock(&self.subject).clone() else { return };
-        let build_dir = directory.build_dir.ancestors().take(2).find(|path| path.is_dir());
-        let own = [Some(&*directory.source_dir), build_dir];
-        own.into_iter().flatten().for_each(|path| self.watch.add(path));
-        self.watch.add(&directory.source_dir.join(".cmtune"));
-        self.watch.add(&directory.build_dir.join(".cmtune"));
-        for inputs in engine.inputs() {
-            inputs.watched().for_each(|path| self.watch.add(path));
-        }
-    }
+/// Watches what the answers so far have read. Returns whether any of it is new.
+fn extend(watch: &mut Watch, (directory, engine): &Subject) -> bool {
+    let Directory { source_dir, build_dir, .. } = &**directory;
+    let build_or_parent = build_dir.ancestors().take(2).find(|path| path.is_dir());
+    let own = [source_dir.clone(), Store::of(source_dir).path, Store::of(build_dir).path];
+    let inputs = engine.inputs();
+    let read = inputs.iter().flat_map(Inputs::watched);
+    let all = own.iter().map(|path| path.as_path()).chain(build_or_parent).chain(read);
+    all.fold(false, |any_new, path| watch.add(path) | any_new)
+}
 
-    fn look(&self) -> Option<Message> {
-        let (directory, engine) = lock(&self.subject).clone()?;
-        self.extend();
-        let reloaded = (!directory.is_current()).then(|| directory.reload());
-        let reloaded = reloaded.filter(|now| !now.as_ref().is_ok_and(|now| now.is_same(&directory)));
-        if reloaded.is_none() && engine.are_rules_current() && engine.inputs().iter().all(Inputs::is_current)
-        {
-            return None;
-        }
-        self.watch.forget();
-        Some(Message::Changed(directory, reloaded))
-    }
+fn look((directory, engine): Subject) -> Option<Message> {
+    let reloaded = (!directory.is_current()).then(|| directory.reload());
+    let reloaded = reloaded.filter(|now| !now.as_ref().is_ok_and(|now| now.is_same(&directory)));
+    let is_current =
+        reloaded.is_none() && engine.are_rules_current() && engine.inputs().iter().all(Inputs::is_current);
+    (!is_current).then_some(Message::Changed(directory, reloaded))
 }

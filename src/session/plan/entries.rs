@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::model::{Answer, Entry, EntryType, Environment, OverrideKind, Value, is_not_found};
+use crate::model::{
+    Answer, Declaration, Entry, EntryType, Environment, Location, OverrideKind, Value, is_not_found,
+};
 use crate::session::directory::Directory;
 use crate::{cmake, sys};
 
@@ -104,7 +106,11 @@ pub fn is_chosen(name: &str, entry: &Entry, baseline: Option<&Answer>) -> bool {
 }
 
 pub fn default_of<'a>(name: &str, baseline: Option<&'a Answer>) -> Option<&'a Value> {
-    Some(&baseline?.provenance.as_ref()?.variables.get(name)?.declaration.as_ref()?.default)
+    Some(&declaration(name, baseline)?.default)
+}
+
+fn declaration<'a>(name: &str, baseline: Option<&'a Answer>) -> Option<&'a Declaration> {
+    baseline?.provenance.as_ref()?.variables.get(name)?.declaration.as_ref()
 }
 
 fn is_declared_option(name: &str, baseline: Option<&Answer>) -> bool {
@@ -114,6 +120,40 @@ fn is_declared_option(name: &str, baseline: Option<&Answer>) -> bool {
 
 pub fn is_default(name: &str, entry: &Entry, baseline: Option<&Answer>) -> bool {
     default_of(name, baseline) == Some(&entry.value)
+}
+
+/// Whether the entry holds the default that this toolchain file gave it.
+pub(super) fn is_default_of(toolchain: &Value, name: &str, entry: &Entry, baseline: Option<&Answer>) -> bool {
+    let is_there = |at: &Location| sys::same_file(&at.file, &toolchain.to_path());
+    declaration(name, baseline)
+        .is_some_and(|it| it.default == entry.value && it.cause.backtrace.0.iter().any(is_there))
+}
+
+/// The environment variable that CMake fills a missing entry from.
+pub fn source_variable(name: &str) -> Option<String> {
+    let rest = name.strip_prefix("CMAKE_")?;
+    let same_name = [
+        "BUILD_TYPE",
+        "CONFIGURATION_TYPES",
+        "TOOLCHAIN_FILE",
+        "INSTALL_PREFIX",
+        "EXPORT_COMPILE_COMMANDS",
+        "COLOR_DIAGNOSTICS",
+        "GENERATOR",
+    ];
+    Some(match (compiler_language(name), rest.strip_suffix("_FLAGS")) {
+        (Some("C"), _) => "CC".into(),
+        (Some("Fortran"), _) => "FC".into(),
+        (Some(language @ ("CUDA" | "HIP")), _) => format!("{language}CXX"),
+        (Some(language), _) => language.to_uppercase(),
+        (_, Some("EXE_LINKER" | "SHARED_LINKER" | "MODULE_LINKER")) => "LDFLAGS".into(),
+        (_, Some("Fortran")) => "FFLAGS".into(),
+        (_, Some(language)) => format!("{language}FLAGS"),
+        _ if same_name.contains(&rest) || rest.ends_with("_LAUNCHER") || rest.starts_with("OSX_") => {
+            name.to_owned()
+        }
+        _ => return None,
+    })
 }
 
 /// An environment variable as CMake will see it. Empty counts as unset.

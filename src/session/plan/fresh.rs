@@ -3,7 +3,9 @@
 use anyhow::Result;
 
 use super::Planner;
-use super::entries::{compiler_language, is_identity, is_setting, is_toolchain_choice};
+use super::entries::{
+    compiler_language, is_default_of, is_identity, is_setting, is_toolchain_choice, source_variable,
+};
 use crate::model::{Entry, Origin, Value};
 
 const TOOLCHAIN_FILE: &str = "CMAKE_TOOLCHAIN_FILE";
@@ -52,6 +54,7 @@ impl Planner<'_> {
     pub(super) fn start_over(&mut self) -> Result<()> {
         let baseline = self.baseline()?;
         let new_toolchain = self.is_changed(TOOLCHAIN_FILE) && self.directory.salvaged.is_none();
+        let old_toolchain = self.directory.cache().get(TOOLCHAIN_FILE).map(|entry| &entry.value);
         for (name, entry) in std::mem::take(&mut self.cache) {
             // What a preset only caused gives way to what was there before; the preset causes it again.
             let displaced = self.choices.displaced.get(&name).cloned().flatten();
@@ -60,7 +63,13 @@ impl Planner<'_> {
                 (origin, _) => (entry, origin),
             };
             let asked: Option<Value> = self.choices.choice(&name).map(|choice| choice.value.clone());
-            let is_superseded = new_toolchain && compiler_language(&name).is_some();
+            let is_from_toolchain = || {
+                compiler_language(&name).is_some()
+                    || old_toolchain.is_some_and(|file| is_default_of(file, &name, &entry, baseline.as_ref()))
+            };
+            let is_superseded = new_toolchain && is_from_toolchain()
+                || source_variable(&name)
+                    .is_some_and(|variable| self.choices.presets.environment.contains_key(&variable));
             let kept = match (asked, origin) {
                 (Some(value), _) => Some(Entry { value, ..entry }),
                 (None, _) if is_identity(&name) && !entry.value.is_empty() => Some(entry),
@@ -73,7 +82,7 @@ impl Planner<'_> {
             self.cache.extend(kept.map(|entry| (name, entry)));
         }
         // A choice outlives an entry that the project removed.
-        for choice in self.choices.asked.clone() {
+        for choice in Vec::from(self.choices.asked.clone()) {
             let entry = Entry::new(choice.ty.unwrap_or_default(), choice.value);
             let entry = self.cache.entry(choice.name.clone()).or_insert(entry);
             self.choices.record(&choice.name, Some(entry), choice.layer.origin());

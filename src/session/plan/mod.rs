@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use super::directory::{Directory, GENERATOR, HOME};
 use super::engine::Oracle;
@@ -15,14 +16,15 @@ use super::report::side_by_side;
 use super::{Staging, Step};
 use crate::analysis::options::{self, Context};
 use crate::cmake;
+use crate::model::text::nearest;
 use crate::model::{
-    Answer, Ask, Cache, Change, Choice, Choices, Edit, Entry, EntryType, ItemEdit, Layer, Origin, Request,
-    Value,
+    Answer, Ask, Cache, Change, Choice, Choices, Displaced, Edit, Entry, EntryType, ItemEdit, Latest, Layer,
+    Origin, Request, Value,
 };
 
 pub(super) use entries::{
     compiler_language, default_of, is_chosen, is_default, is_identity, is_respelling, is_toolchain_choice,
-    variable,
+    source_variable, variable,
 };
 
 #[derive(Clone, Debug)]
@@ -31,6 +33,7 @@ pub struct Plan {
     /// The user's staged edits, oldest first and one for each name. List items, globs and scripts
     /// have become plain edits.
     pub edits: Vec<Edit>,
+    positions: BTreeMap<String, usize>,
     /// Everything that the user and the presets want, now and from earlier runs.
     pub asks: Vec<Ask>,
     /// How the cache file changes before CMake runs, by name.
@@ -62,8 +65,8 @@ impl Plan {
             cache: directory.salvaged.as_ref().unwrap_or(directory.cache()).clone(),
             choices: directory.choices.clone(),
             warning_flags: &staging.warning_flags,
-            staged: Vec::new(),
-            edits: Vec::new(),
+            staged: FxHashSet::default(),
+            edits: Latest::default(),
             originals: BTreeMap::new(),
             notices: Vec::new(),
             provisional: false,
@@ -86,7 +89,7 @@ impl Plan {
     }
 
     pub fn edit(&self, name: &str) -> Option<&Edit> {
-        self.edits.iter().find(|edit| edit.name == name)
+        self.edits.get(*self.positions.get(name)?)
     }
 }
 
@@ -132,8 +135,8 @@ struct Planner<'a> {
     choices: Choices,
     warning_flags: &'a [String],
     /// The names that this staging asks a value for, through a preset or directly.
-    staged: Vec<String>,
-    edits: Vec<Edit>,
+    staged: FxHashSet<String>,
+    edits: Latest<Edit>,
     /// What each edited entry was before the user's steps.
     originals: BTreeMap<String, Original>,
     notices: Vec<String>,
@@ -144,20 +147,27 @@ struct Original {
     entry: Option<Entry>,
     origin: Origin,
     choice: Option<Choice>,
-    displaced: Option<Option<crate::model::Displaced>>,
+    displaced: Option<Option<Displaced>>,
     was_staged: bool,
 }
 
 impl<'a> Planner<'a> {
     fn step(&mut self, step: &Step) -> Result<()> {
         match step {
-            Step::Edit(edit) => self.user_edit(self.spelled(edit)),
+            Step::Edit(edit) => {
+                if edit.change == Change::Reset {
+                    self.check_reset(&edit.name);
+                }
+                self.user_edit(self.spelled(edit));
+            }
             Step::Item(item) => {
                 self.item_edits(item)?.into_iter().for_each(|edit| self.user_edit(edit));
             }
             Step::Unset(glob) => {
                 let matches = |(name, entry): &(&String, &Entry)| {
-                    entry.ty != EntryType::Static && entries::glob_matches(glob.as_bytes(), name.as_bytes())
+                    entry.ty != EntryType::Static
+                        && !is_identity(name)
+                        && entries::glob_matches(glob.as_bytes(), name.as_bytes())
                 };
                 let resets: Vec<_> =
                     self.cache.iter().filter(matches).map(|(name, _)| Edit::reset(name)).collect();
@@ -167,6 +177,16 @@ impl<'a> Planner<'a> {
             Step::Unstage(name) => self.unstage(name),
         }
         Ok(())
+    }
+
+    /// No finding can see a misspelt reset afterwards.
+    fn check_reset(&mut self, name: &str) {
+        if !self.cache.contains_key(name)
+            && !self.directory.cache().contains_key(name)
+            && let Some(meant) = nearest(name, self.cache.keys().map(String::as_str))
+        {
+            self.notices.push(format!("there is no entry {name} to reset; did you mean {meant}?"));
+        }
     }
 
     fn user_edit(&mut self, edit: Edit) {
@@ -181,14 +201,18 @@ impl<'a> Planner<'a> {
         });
         let has_presets = !self.choices.presets.names.is_empty();
         self.set(&edit, if has_presets { Layer::AbovePresets } else { Layer::BelowPresets });
-        self.edits.retain(|earlier| earlier.name != edit.name);
+
         self.edits.push(edit);
     }
 
     fn unstage(&mut self, name: &str) {
         let Some(original) = self.originals.remove(name) else { return };
-        self.edits.retain(|edit| edit.name != name);
-        self.staged.retain(|staged| original.was_staged || staged != name);
+        self.edits.remove(name);
+        if original.was_staged {
+            self.staged.insert(name.to_owned());
+        } else {
+            self.staged.remove(name);
+        }
         self.choices.displaced.extend(original.displaced.map(|displaced| (name.to_owned(), displaced)));
         self.restore(name, original.entry, original.origin, original.choice);
     }
@@ -197,8 +221,8 @@ impl<'a> Planner<'a> {
         self.choices.record(name, entry.as_ref(), origin);
         match choice {
             Some(choice) if self.choices.choice(name) == Some(&choice) => {}
-            Some(choice) => self.choices.ask(choice),
-            None => self.choices.withdraw(name),
+            Some(choice) => self.choices.asked.push(choice),
+            None => drop(self.choices.asked.remove(name)),
         }
         match entry {
             Some(entry) => self.cache.insert(name.to_owned(), entry),
@@ -212,12 +236,12 @@ impl<'a> Planner<'a> {
 
     fn set(&mut self, edit: &Edit, layer: Layer) {
         let name = &edit.name;
-        self.staged.retain(|staged| staged != name);
+        self.staged.remove(name);
         let Change::Set { ty, value } = &edit.change else { return self.remove(name) };
         edit.apply_to(&mut self.cache);
         self.choices.record(name, self.cache.get(name), layer.origin());
-        self.choices.ask(Choice { name: name.clone(), ty: *ty, value: value.clone(), layer });
-        self.staged.push(name.clone());
+        self.choices.asked.push(Choice { name: name.clone(), ty: *ty, value: value.clone(), layer });
+        self.staged.insert(name.clone());
     }
 
     /// The edit as CMake would store it, which it does only for values given on its command line.
@@ -325,11 +349,10 @@ impl<'a> Planner<'a> {
     }
 
     fn asks(&self) -> Vec<Ask> {
-        let staged: rustc_hash::FxHashSet<_> = self.staged.iter().collect();
         let ask = |choice: &Choice| Ask {
             name: choice.name.clone(),
             value: choice.value.clone(),
-            staged: staged.contains(&choice.name),
+            staged: self.staged.contains(&choice.name),
         };
         self.choices.asked.iter().map(ask).collect()
     }
@@ -355,6 +378,8 @@ impl<'a> Planner<'a> {
         let asks = self.asks();
         let Self { directory, cache, choices, warning_flags, edits, notices, provisional, .. } = self;
         let request = Arc::new(request_of(directory, cache, &choices, warning_flags));
-        Ok(Plan { request, edits, asks, changes, fresh, rederived, notices, choices, provisional })
+        let edits = Vec::from(edits);
+        let positions = edits.iter().enumerate().map(|(index, edit)| (edit.name.clone(), index)).collect();
+        Ok(Plan { request, edits, positions, asks, changes, fresh, rederived, notices, choices, provisional })
     }
 }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Planner;
-use super::entries::is_chosen;
-use crate::model::{AppliedPresets, Change, Edit, EntryType, Layer, Origin, Preset};
+use super::entries::{is_chosen, source_variable};
+use crate::model::{AppliedPresets, Change, Edit, EntryType, Environment, Layer, Origin, Preset};
 
 impl Planner<'_> {
     /// Returns whether the stack sets anything else than the applied one did.
@@ -26,6 +26,9 @@ impl Planner<'_> {
         if applied.names.is_empty() {
             self.choices.asked.iter_mut().for_each(|choice| choice.layer = Layer::BelowPresets);
         }
+        if self.choices.presets.environment != applied.environment {
+            self.yield_to_environment(&applied.environment);
+        }
         self.choices.presets = applied.clone();
         for edit in &applied.edits {
             self.preset_edit(&self.spelled(edit));
@@ -34,6 +37,18 @@ impl Planner<'_> {
             self.item_edits(item)?.iter().for_each(|edit| self.preset_edit(edit));
         }
         Ok(is_switch)
+    }
+
+    /// CMake reads variables such as `CC` only while their entries are missing.
+    fn yield_to_environment(&mut self, environment: &Environment) {
+        let is_covered = |name: &&String| {
+            source_variable(name).is_some_and(|variable| environment.contains_key(&variable))
+                && self.choices.choice(name).is_none_or(|choice| choice.layer != Layer::AbovePresets)
+        };
+        for name in self.cache.keys().filter(is_covered).cloned().collect::<Vec<_>>() {
+            self.choices.displace(&name, self.cache.get(&name));
+            self.remove(&name);
+        }
     }
 
     fn preset_edit(&mut self, edit: &Edit) {

@@ -103,3 +103,47 @@ fn the_generator_can_change() {
         }
     }
 }
+
+#[test]
+fn a_wipe_by_cmake_itself_loses_nothing() {
+    let project = Project::new(COMPILES);
+    project.configure(&["-DWORD=inherited"]).ok();
+    let (old, new) = (project.cached("CMAKE_C_COMPILER").unwrap(), project.root.join("other-cc"));
+    let cache = String::from_utf8(cache_bytes(&project)).unwrap();
+    project.write(
+        "../build/CMakeCache.txt",
+        cache.replace(&format!("={old}\n"), &format!("={}\n", new.display())),
+    );
+    assert_eq!(apply(&project, &[]), "configured");
+    assert_eq!(printed(&project), "other inherited");
+}
+
+#[test]
+fn a_compiler_from_a_presets_environment_comes_and_goes_with_it() {
+    let project = Project::new(COMPILES);
+    project.configure(&["-DWORD=inherited"]).ok();
+    let preset = format!("format = 1\n[environment]\nCC = '{}/other-cc'", project.root.display());
+    project.write(".cmtune/presets/other.toml", preset);
+    apply(&project, &["--preset", "other"]);
+    assert_eq!(printed(&project), "other inherited");
+    apply(&project, &["--no-preset"]);
+    assert_eq!(printed(&project), "inherited");
+}
+
+#[test]
+fn fetched_content_does_not_pin_the_generator() {
+    let project = Project::with(
+        cmake3(),
+        r#"
+        cmake_minimum_required(VERSION 3.24)
+        project(fetches NONE)
+        include(FetchContent)
+        FetchContent_Declare(part URL ${CMAKE_SOURCE_DIR}/part)
+        FetchContent_MakeAvailable(part)
+        //- part/CMakeLists.txt
+        add_custom_target(part)
+        "#,
+    );
+    project.configure(&[]).ok();
+    assert_eq!(apply(&project, &["-G", "Unix Makefiles"]), "configured");
+}

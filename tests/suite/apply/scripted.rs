@@ -23,6 +23,11 @@ fn force_overrules_a_prediction_but_not_cmake() {
     let project = Project::new(SHOWS);
     assert_eq!(apply(&project, &["--force", "-DALL_PARTS=ON", "-DUNHEARD_OF=1"]), "configured");
     assert_eq!(apply(&project, &["-DUNHEARD_OF=1"]), "stopped");
+    assert_eq!(
+        apply(&project, &["-DWORD=later"]),
+        "configured",
+        "what was forced once does not block for ever"
+    );
     assert_eq!(apply(&project, &["--force", "-DPART=OFF"]), "rejected");
 }
 

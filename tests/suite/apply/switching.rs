@@ -29,14 +29,14 @@ PARTS = ["c"]
 [environment]
 FLAVOUR = "mint"
 [expect]
-targets = { extra = true }
+targets = ["extra"]
 //- .cmtune/presets/lean.toml
 format = 1
 [options]
 DEFAULTS = false
 [expect]
 options = { DERIVED = false }
-targets = { extra = false }
+absent = ["extra"]
 "#;
 
 fn settings(project: &Project) -> Vec<(String, String)> {

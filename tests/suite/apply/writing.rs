@@ -120,3 +120,13 @@ fn a_symbolic_link_to_the_build_directory_changes_no_path() {
     assert_cached(&project, &[("CMAKE_CACHEFILE_DIR", real.to_str().unwrap())]);
     assert_eq!(built(&project), "linked");
 }
+
+#[test]
+fn a_relative_path_starts_where_it_was_typed() {
+    let project = Project::new(SHOWS);
+    project.cmtune(&["write", "-DCMAKE_INSTALL_PREFIX=stage", "-DWORD=a/b"]).ok();
+    Run::of(project.command(&project.cmake.path).current_dir(&project.build).arg(".")).ok();
+    let prefix = project.root.join("stage");
+    assert_cached(&project, &[("CMAKE_INSTALL_PREFIX", prefix.to_str().unwrap()), ("WORD", "a/b")]);
+    project.cmtune(&["write", "--reset", "WROD"]).ok().says("did you mean WORD?");
+}
