@@ -82,8 +82,7 @@ pub fn run(project: ProjectArgs, args: Args) -> anyhow::Result<Status> {
 
 fn serve(app: &mut App, terminal: &mut Terminal, events: &Events) -> anyhow::Result<End> {
     loop {
-        app.prepare();
-        let hits = draw(app, terminal)?;
+        let mut hits = draw(app, terminal)?;
         let drawn = Instant::now();
         let mut event = events.next(app.is_running().then_some(Duration::from_millis(500)));
         if matches!(event, Some(Event::Wake)) && app.is_running() {
@@ -91,7 +90,11 @@ fn serve(app: &mut App, terminal: &mut Terminal, events: &Events) -> anyhow::Res
         }
         match event {
             Some(Event::Input(batch, _reading_resumes)) => {
-                for input in batch {
+                for (index, input) in batch.into_iter().enumerate() {
+                    // The input before a click may have moved what lies under it.
+                    if index > 0 && input.as_mouse_event().is_some_and(|mouse| mouse.kind.is_down()) {
+                        hits = draw(app, terminal)?;
+                    }
                     app.input(input, &hits);
                     if let Some(end) = go_outside(app, terminal)? {
                         return Ok(end);
@@ -114,7 +117,8 @@ fn serve(app: &mut App, terminal: &mut Terminal, events: &Events) -> anyhow::Res
     }
 }
 
-fn draw(app: &App, terminal: &mut Terminal) -> io::Result<Hits> {
+fn draw(app: &mut App, terminal: &mut Terminal) -> io::Result<Hits> {
+    app.prepare();
     let mut hits = Hits::default();
     terminal.draw(|frame| {
         let mut canvas = Canvas::new(frame.buffer_mut(), &app.settings.theme);

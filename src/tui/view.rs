@@ -81,7 +81,9 @@ fn draw_tabs(canvas: &mut Canvas, area: Rect, app: &App) {
 
 fn draw_body(canvas: &mut Canvas, area: Rect, app: &App) {
     let page = app.pages.get(app.tab);
-    let Some(details) = app.details.as_ref().filter(|_| area.height >= 11) else {
+    // Under a window, only part of the details would show.
+    let has_room = area.height >= 11 && (app.popups.is_empty() || area.width >= WIDE);
+    let Some(details) = app.details.as_ref().filter(|_| has_room) else {
         return page.draw(canvas, area, &app.scene);
     };
     let (list, pane) = if area.width >= WIDE {
@@ -110,7 +112,7 @@ fn status_lines(app: &App, width: usize) -> Vec<(Text, Hit)> {
     let mut lines = Vec::from_iter(app.job_line(width).map(|line| (line, Hit::Action(Action::Log))));
     let failure = app.scene.live.failure().map(phrases::error);
     for message in app.message.iter().chain(&failure) {
-        lines.extend(message.wrap(width).take(3).map(|line| (line, Hit::Nothing)));
+        lines.extend(message.wrap(width, 2).take(3).map(|line| (line, Hit::Nothing)));
     }
     lines.extend(app.shown_finding().into_iter().flat_map(|finding| finding_lines(app, finding, width)));
     lines

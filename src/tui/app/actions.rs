@@ -128,16 +128,17 @@ impl App {
         }
     }
 
-    fn fix(&mut self) {
+    pub(super) fn fix(&mut self) {
+        self.awaits_fix =
+            (!self.scene.is_settled() || self.scene.is_fixing()) && self.scene.live.failure().is_none();
         let finding = self.shown_finding();
         let fix = finding.and_then(|finding| Some((finding.fix.clone()?, phrases::fix(finding)?)));
         let refusal = match (fix, finding) {
-            _ if !self.scene.is_current() => "The answer for the latest edit is not in yet.",
+            _ if self.awaits_fix => "Waiting for the fix; any key gives up.",
             (Some((fix, what)), _) => {
                 self.message = Some(phrases::success("Staged the fix: ").then(what));
                 return self.run(Command::Stage(fix.edits));
             }
-            (None, Some(_)) if self.scene.is_fixing() => "Still looking for a fix.",
             (None, Some(_)) => "No fix was found for this.",
             (None, None) => "There is nothing to fix.",
         };

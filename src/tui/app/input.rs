@@ -17,7 +17,7 @@ impl App {
     pub fn input(&mut self, event: Event, hits: &Hits) {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => {
-                self.message = None;
+                (self.message, self.awaits_fix) = (None, false);
                 self.press(key);
             }
             Event::Paste(text) => {
@@ -109,7 +109,7 @@ impl App {
     }
 
     fn click(&mut self, hit: Option<&Hit>) {
-        self.message = None;
+        (self.message, self.awaits_fix) = (None, false);
         let action = match (hit, self.popups.last_mut()) {
             (Some(Hit::Action(action)), _) => Some(*action),
             (Some(Hit::Place(at)), _) => return self.run(Command::Edit(at.clone())),

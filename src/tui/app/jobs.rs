@@ -83,7 +83,7 @@ impl App {
             Job::Build(_) => "Building",
             Job::Confirm(_) => "Asking CMake",
         };
-        self.pages.log.begin(&format!("{doing}: {}", self.scene.build_label));
+        self.pages.log.begin(&format!("{doing} ({})", self.scene.build_label));
         self.scene.live.start(job);
         self.runs.current = Some(Run {
             started: Instant::now(),

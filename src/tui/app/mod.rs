@@ -10,7 +10,7 @@ use super::command::Command;
 use super::keymap::Action;
 use super::phrases;
 use super::popups::{Popup, Question, Reader};
-use super::scene::{Scene, Wake};
+use super::scene::{Scene, Supposition, Wake};
 use super::settings::Settings;
 use super::tabs::{Hint, Page, Pages, Tab};
 use super::theme::Role;
@@ -47,6 +47,8 @@ pub struct App {
     details_stale: bool,
     runs: jobs::Runs,
     asked_about_probes: bool,
+    /// The fix key came before the fix, and no other key since.
+    awaits_fix: bool,
     /// Printed once the terminal has been given back.
     farewell: Option<String>,
 }
@@ -72,6 +74,7 @@ impl App {
             details_stale: true,
             runs: jobs::Runs::default(),
             asked_about_probes: false,
+            awaits_fix: false,
             farewell: None,
         };
         if confirm {
@@ -97,9 +100,18 @@ impl App {
             return;
         }
         let page = self.pages.get(self.tab);
-        let supposition =
-            self.popups.last().map_or_else(|| page.what_if(&self.scene), |it| it.what_if(&self.scene));
-        self.scene.suppose(supposition);
+        match self.popups.last_mut() {
+            None => self.scene.suppose(page.what_if(&self.scene)),
+            Some(popup) => {
+                let asked = popup.what_if(&self.scene);
+                self.scene.suppose(asked.clone());
+                if let Some(Supposition::All(_)) = asked {
+                    // The answer is the window's to keep, and it may then have another question.
+                    popup.update(&self.scene);
+                    self.scene.suppose(popup.what_if(&self.scene));
+                }
+            }
+        }
         let details = page.details(&self.scene);
         if details.as_ref().map(|it| &it.title) != self.details.as_ref().map(|it| &it.title) {
             self.scroll = Scroll::default();
@@ -124,6 +136,10 @@ impl App {
         if changed {
             self.sync();
             self.ask_about_probes();
+            if self.awaits_fix {
+                self.page();
+                self.fix();
+            }
         }
     }
 
@@ -161,9 +177,10 @@ impl App {
     }
 
     pub fn hints(&self) -> Vec<Hint> {
+        let page = self.pages.get(self.tab);
         let cancel = self.is_running().then_some((Action::Cancel, ""));
-        let clear = (!self.pages.get(self.tab).search().is_empty()).then_some((Action::Back, "clear"));
-        let mut hints = self.pages.get(self.tab).hints(&self.scene);
+        let clear = (!page.search().is_empty() && !page.is_nested()).then_some((Action::Back, "clear"));
+        let mut hints = page.hints(&self.scene);
         if clear.is_some() {
             hints.retain(|(action, _)| *action != Action::Search);
         }

@@ -1,9 +1,11 @@
 //! A checklist for a semicolon list, or for a family of booleans. Each tick is staged at once.
 
+use std::sync::Arc;
+
 use ratatui::layout::Rect;
 
 use super::{Popup, Prompt, Reply, divide, tick, window};
-use crate::analysis::options::{self as analysis, Checklist, Kind};
+use crate::analysis::options::{self as analysis, All, Checklist, Kind};
 use crate::model::{Edit, Value};
 use crate::tui::command::Command;
 use crate::tui::keymap::{Action, Scope};
@@ -24,14 +26,24 @@ pub struct ChecklistWindow {
     filtering: bool,
     /// How many undo steps the window has staged.
     steps: usize,
+    /// What the wildcard stands for, where that took an evaluation of its own.
+    expansion: Option<Arc<[Value]>>,
 }
 
 impl ChecklistWindow {
     pub fn new(name: &str, scene: &Scene) -> Option<Self> {
         let list = analysis::checklist(scene.context(), name)?;
         let (cursor, filter) = Default::default();
-        let mut window =
-            Self { list, labels: Vec::new(), shown: Vec::new(), cursor, filter, filtering: false, steps: 0 };
+        let mut window = Self {
+            list,
+            labels: Vec::new(),
+            shown: Vec::new(),
+            cursor,
+            filter,
+            filtering: false,
+            steps: 0,
+            expansion: None,
+        };
         window.update(scene);
         let own = window
             .list
@@ -189,6 +201,14 @@ impl Popup for ChecklistWindow {
         // A list that is down to one item may no longer look like a list.
         self.list =
             analysis::checklist(scene.context(), &self.list.name).unwrap_or_else(|| self.list.clone());
+        self.expansion = self.expansion.take().or_else(|| scene.expansion(&self.list.name));
+        if let (Some(all @ All { items: None, .. }), Some(items @ [_, ..])) =
+            (&mut self.list.all, self.expansion.as_deref())
+            && !all.selected
+        {
+            all.items = Some(items.to_vec());
+            self.list.items.iter_mut().for_each(|item| item.in_all = items.contains(&item.label));
+        }
         let mut labels: Vec<_> = self.list.items.iter().map(|item| item.label.clone()).collect();
         for (at, gone) in self.labels.iter().enumerate().filter(|(_, label)| self.item(label).is_none()) {
             labels.insert(at.min(labels.len()), gone.clone());
@@ -215,7 +235,13 @@ impl Popup for ChecklistWindow {
     }
 
     fn what_if(&self, _: &Scene) -> Option<Supposition> {
-        Some(Supposition::Edits(self.toggled()))
+        let is_unknown =
+            self.expansion.is_none() && self.list.all.as_ref().is_some_and(|all| all.items.is_none());
+        Some(if is_unknown {
+            Supposition::All(self.list.name.clone())
+        } else {
+            Supposition::Edits(self.toggled())
+        })
     }
 
     fn draw(&self, canvas: &mut Canvas, area: Rect, scene: &Scene) {

@@ -41,13 +41,10 @@ fn file_for(name: &str, scene: &Scene) -> anyhow::Result<std::path::PathBuf> {
 
 fn ask_name(edits: Vec<Edit>) -> Prompt {
     let save = move |name: &str, scene: &Scene| -> anyhow::Result<Command> {
-        let (file, cache) = (file_for(name, scene)?, &scene.context().request.cache);
-        preset::save(
-            &file,
-            &scene.source_dir,
-            &crate::model::Preset { edits: edits.clone(), ..Default::default() },
-            cache,
-        )?;
+        let (file, request) = (file_for(name, scene)?, scene.context().request);
+        let mut current = scene.answer().map(|answer| answer.outcome.cache.clone()).unwrap_or_default();
+        current.extend(request.cache.clone());
+        preset::save(&file, &scene.source_dir, &preset::from_settings(edits.clone(), request), &current)?;
         Ok(Command::Say(phrases::success(&format!("Saved {}", phrases::path(&file)))))
     };
     let prompt = Prompt::new("Name the preset", "", move |name, scene| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Scene;
 use crate::analysis::options::ModeTrial;
 use crate::model::text::count;
-use crate::model::{Edit, Severity};
+use crate::model::{Edit, Severity, Value};
 use crate::session::Report;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,11 +14,14 @@ pub enum Supposition {
     Presets(Vec<String>),
     /// Each mode of the dependency with this name.
     Modes(String),
+    /// What the wildcard of this list stands for.
+    All(String),
 }
 
 enum Reply {
     Effect(Vec<String>),
     Trials(Arc<[ModeTrial]>),
+    Items(Arc<[Value]>),
 }
 
 pub(super) struct Supposing {
@@ -55,6 +58,7 @@ impl Scene {
                     vec![format!("error: {}", reason.split_whitespace().collect::<Vec<_>>().join(" "))]
                 }
             }),
+            Supposition::All(list) => Reply::Items(self.live.expand_all(list)?),
             Supposition::Modes(name) => {
                 let dependency = self.dependencies().iter().find(|it| it.name == *name)?.clone();
                 Reply::Trials(self.live.try_modes(&dependency)?)
@@ -73,14 +77,21 @@ impl Scene {
     pub(super) fn effect(&self, supposition: &Supposition) -> Option<&[String]> {
         match self.reply(supposition)? {
             Reply::Effect(lines) => Some(lines),
-            Reply::Trials(_) => None,
+            _ => None,
+        }
+    }
+
+    pub fn expansion(&self, list: &str) -> Option<Arc<[Value]>> {
+        match self.reply(&Supposition::All(list.to_owned()))? {
+            Reply::Items(items) => Some(Arc::clone(items)),
+            _ => None,
         }
     }
 
     pub fn trials(&self, dependency: &str) -> Option<&[ModeTrial]> {
         match self.reply(&Supposition::Modes(dependency.to_owned()))? {
             Reply::Trials(trials) => Some(trials),
-            Reply::Effect(_) => None,
+            _ => None,
         }
     }
 }

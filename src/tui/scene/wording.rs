@@ -1,7 +1,5 @@
 //! Pieces of text that depend on the scene: places, marks, hints, findings and effects.
 
-use std::path::Path;
-
 use super::{Scene, Supposition};
 use crate::analysis::options::source_line;
 use crate::model::text::count;
@@ -43,13 +41,26 @@ impl Scene {
 
     /// `file:line` after an introduction; nothing if there is no place.
     pub fn place(&self, introduction: &str, at: Option<&Location>) -> Text {
-        at.map(|at| Text::dim(introduction).and(Role::Place, at.relative_to(&self.source_dir)))
-            .unwrap_or_default()
+        let Some(place) = at.map(|at| at.relative_to(&self.source_dir)) else { return Text::default() };
+        // Where CMake is installed takes a line of its own, and tells nothing.
+        let in_cmake =
+            place.find("/share/cmake").filter(|_| place.starts_with('/') && place.contains("/Modules/"));
+        Text::dim(introduction)
+            .and(Role::Place, in_cmake.map_or(&*place, |at| &place[at + "/share/".len()..]))
     }
 
-    /// A path without the source directory.
-    pub fn relative<'a>(&self, path: &'a str) -> &'a str {
-        Path::new(path).strip_prefix(&self.source_dir).ok().and_then(Path::to_str).unwrap_or(path)
+    /// The text with its paths made relative to the source directory.
+    pub fn relative(&self, text: &str) -> String {
+        let source = format!("{}/", self.source_dir.display());
+        let mut parts = text.split(&source);
+        let mut short = parts.next().unwrap_or("").to_owned();
+        for part in parts {
+            if short.ends_with(|c: char| c.is_alphanumeric() || "/._-".contains(c)) {
+                short.push_str(&source);
+            }
+            short.push_str(part);
+        }
+        short
     }
 
     /// A line of a diff, in the colour of its sign.
@@ -59,7 +70,7 @@ impl Scene {
             Some(b'-') => Role::Warning,
             _ => Role::Value,
         };
-        Text::of(role, line.replace(&format!(" {}/", self.source_dir.display()), " "))
+        Text::of(role, self.relative(line))
     }
 
     /// The two columns before an option's name.
@@ -99,7 +110,7 @@ impl Scene {
     /// A line of explanation with its place, and under it the code at that place.
     pub fn describe_line(&self, document: &mut Document, text: &str, at: Option<&Location>) {
         let introduction = if text.is_empty() { "" } else { " at " };
-        document.add(2, Text::plain(text).then(self.place(introduction, at)), at);
+        document.add(2, Text::plain(self.relative(text)).then(self.place(introduction, at)), at);
         let Some(at) = at else { return };
         let mut lines = self.source_lines.borrow_mut();
         if let Some(code) = lines.entry(at.clone()).or_insert_with(|| source_line(at)) {

@@ -9,10 +9,10 @@ use crate::model::text::count;
 use crate::model::{Diff, EntryChange, Finding, Unknown, Value};
 use crate::tui::command::Command;
 use crate::tui::keymap::Action;
-use crate::tui::phrases;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{Canvas, Document, Outline, Row, Text};
+use crate::tui::{editing, phrases};
 
 /// Longer sections start folded, so that those after them are in view.
 const LONG: usize = 30;
@@ -166,6 +166,10 @@ impl Page for Changes {
         match (action, &row.item) {
             (Action::Unstage | Action::Delete, Item::Edit) => return Some(Command::Unstage(name)),
             (Action::Accept, Item::Edit | Item::Entry(_)) => return Some(Command::ShowOption(name)),
+            (
+                Action::Toggle | Action::EditText | Action::Family | Action::Reset,
+                Item::Edit | Item::Entry(_),
+            ) => return editing::act(action, scene.option(&name)?, scene),
             (Action::Accept, Item::Presets(_)) => return Some(Command::Act(Action::Presets)),
             (Action::Accept, Item::Target('+' | '~', _)) => return Some(Command::ShowTarget(name)),
             (Action::Accept, Item::Finding(at)) => {

@@ -160,7 +160,12 @@ impl Page for Dependencies {
         let version = Text::of(Role::Value, dependency.version.as_deref().unwrap_or(""));
         let need = Text::dim(if dependency.required { "required" } else { "" });
         details.line(Text::join(
-            [status(dependency), version, need, Text::plain(dependency.path.as_deref().unwrap_or(""))],
+            [
+                status(dependency),
+                version,
+                need,
+                Text::plain(scene.relative(dependency.path.as_deref().unwrap_or(""))),
+            ],
             " · ",
         ));
         if let Some(mode) = &dependency.mode {
@@ -178,7 +183,7 @@ impl Page for Dependencies {
                 details.item(
                     value
                         .and(Role::Dim, if trial.current { " (current)  " } else { "  " })
-                        .and(Role::Text, &trial.detail),
+                        .and(Role::Text, scene.relative(&trial.detail)),
                 );
             }
             if trials.is_none() {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::target_details::kind;
 use crate::analysis::targets::{self as analysis, ControlKind, Presence};
-use crate::model::text::count;
 use crate::model::{Graph, TargetId};
 use crate::tui::command::Command;
 use crate::tui::popups::{Item, Picker, Reader};
@@ -14,13 +13,8 @@ use crate::tui::widgets::{Document, Text};
 
 pub fn describe(details: &mut Document, graph: &Graph, id: TargetId, scene: &Scene) {
     let (target, library) = (&graph[id], analysis::library(graph, id));
-    let sources = library.objects.iter().map(|bundle| graph[bundle.target].sources.len()).sum();
-    details.line(
-        Text::of(Role::Value, target.file.as_deref().unwrap_or(&target.name))
-            .and(Role::Text, format!(" bundles {}", count(sources, "object")))
-            .and(Role::Text, format!(" from {}", count(library.objects.len(), "target")))
-            .and(Role::Text, format!(" and links {}.", count(library.archives.len(), "archive"))),
-    );
+    let file = Text::of(Role::Value, target.file.as_deref().unwrap_or(&target.name));
+    details.line(file.and(Role::Text, format!(": {}", library.summary(graph))));
     if let Some(at) = &target.declared {
         details.add(0, scene.place("Declared at ", Some(at)), Some(at));
     }
@@ -42,7 +36,7 @@ pub fn describe(details: &mut Document, graph: &Graph, id: TargetId, scene: &Sce
         } else {
             "The edits change it"
         });
-        change.lines().iter().for_each(|line| details.item(scene.signed(line)));
+        change.summary_lines().iter().for_each(|line| details.item(scene.signed(line)));
     }
     let mut controls =
         library.controls.iter().filter(|control| control.kind != ControlKind::Other).peekable();
@@ -50,7 +44,7 @@ pub fn describe(details: &mut Document, graph: &Graph, id: TargetId, scene: &Sce
         details.heading("What decides its exports");
     }
     for control in controls {
-        details.item(Text::plain(&control.text));
+        details.item(Text::plain(scene.relative(&control.text)));
         details.add(4, Text::dim(control.kind.meaning()), None);
     }
 }

@@ -68,12 +68,7 @@ impl Rows<'_> {
             return;
         }
         for linked in list {
-            let via = linked.via.map(|via| format!("via {}", self.graph[via].name)).unwrap_or_default();
-            let flags = [(linked.hidden, "hidden"), (linked.whole, "whole")];
-            let flags =
-                flags.into_iter().filter(|(set, _)| *set).map(|(_, word)| Text::of(Role::Value, word));
-            let item =
-                self.item(Text::of(role, &linked.name), Text::join(flags.chain([Text::dim(via)]), " · "));
+            let item = self.item(Text::of(role, &linked.name), Text::dim(linked.remarks(self.graph)));
             let item = Item { target: linked.target, at: linked.at.clone(), ..item };
             self.rows.push(Row::leaf(self.key(title, &linked.name), 2, item));
         }
@@ -86,7 +81,7 @@ impl Rows<'_> {
                 self.leaf(
                     2,
                     Role::Warning,
-                    self.scene.relative(&duplicate.name),
+                    &self.scene.relative(&duplicate.name),
                     Text::dim(&duplicate.explanation),
                 );
             }
@@ -110,7 +105,7 @@ impl Rows<'_> {
                 let item = Item { target: Some(bundle.target), at: bundle.at.clone(), ..item };
                 if self.outline.branch(self.rows, self.key("objects", &target.name), 2, item, false) {
                     for source in &target.sources {
-                        self.leaf(3, Role::Text, self.scene.relative(source), Text::default());
+                        self.leaf(3, Role::Text, &self.scene.relative(source), Text::default());
                     }
                 }
             }
@@ -124,7 +119,12 @@ impl Rows<'_> {
         );
         if self.section("Link options", library.controls.len(), "") {
             for control in &library.controls {
-                self.leaf(2, Role::Text, &control.text, Text::dim(control.kind.meaning()));
+                self.leaf(
+                    2,
+                    Role::Text,
+                    &self.scene.relative(&control.text),
+                    Text::dim(control.kind.meaning()),
+                );
             }
         }
     }

@@ -158,7 +158,7 @@ impl Page for Log {
             let (role, line) = &self.lines[index];
             let most = if Some(index) == self.selected { height } else { height.min(4) };
             let text = Text::of(*role, line).highlight([word.as_str()]);
-            text.wrap(area.width.into()).take(most).collect::<Vec<_>>()
+            text.wrap(area.width.into(), 2).take(most).collect::<Vec<_>>()
         };
         let first_fitting = |last: usize| {
             let mut used = 0;
@@ -190,7 +190,7 @@ impl Page for Log {
 
     fn hints(&self, _: &Scene) -> Vec<Hint> {
         let follow = self.selected.map(|_| (Action::Last, "follow"));
-        [(Action::Search, ""), (Action::NextError, ""), (Action::Open, ""), (Action::Log, "back")]
+        [(Action::Search, ""), (Action::NextError, ""), (Action::Open, "")]
             .into_iter()
             .chain(follow)
             .collect()

@@ -1,8 +1,8 @@
 //! The details of an option: its values, its findings, what a change would do, and why it is as it is.
 
 use crate::analysis::options::{self as analysis, Owner, Row, Section, Standing};
-use crate::model::Edit;
 use crate::model::text::count;
+use crate::model::{Code, Edit, Origin};
 use crate::tui::keymap::Action;
 use crate::tui::phrases;
 use crate::tui::scene::{Scene, Supposition};
@@ -19,21 +19,24 @@ pub fn option(option: &Row, scene: &Scene) -> Document {
         scene.findings().iter().filter(|it| it.option.as_ref() == Some(&option.name)).collect();
     details.prose(0, Role::Text, &option.help);
     details.line(values(option, scene));
-    for finding in &findings {
-        scene.describe_finding(&mut details, finding);
-    }
     match (&option.standing, &option.family) {
         (Standing::Derived { list }, _) => {
-            details.line(scene.hint(Action::Family, &format!("edits {list}, which sets it")))
+            details.line(scene.hint(Action::Family, &format!("checklist of {list}, which sets it")))
         }
-        (_, Some(family)) => details.line(scene.hint(Action::Family, &format!("ticks {family}_* as a list"))),
+        (_, Some(family)) => details.line(scene.hint(Action::Family, &format!("checklist of {family}_*"))),
         _ => {}
+    }
+    for finding in &findings {
+        scene.describe_finding(&mut details, finding);
     }
     let explanation = analysis::explain(scene.context(), &option.name);
     let mut sections = explanation.iter().flat_map(|explanation| &explanation.sections);
     // Why a value cannot be chosen matters more than what choosing it would do, unless a finding has said it.
-    if option.standing != Standing::Free && findings.is_empty() {
-        sections.next().into_iter().for_each(|section| add_section(&mut details, section, scene));
+    if option.standing != Standing::Free
+        && let Some(why) = sections.next()
+        && findings.iter().all(|finding| finding.code != Code::Overridden)
+    {
+        add_section(&mut details, why, scene);
     }
     if let Some(edit) = alternative(option, scene) {
         let mut effect = Document::default();
@@ -45,9 +48,14 @@ pub fn option(option: &Row, scene: &Scene) -> Document {
         }
     }
     sections.for_each(|section| add_section(&mut details, section, scene));
-    let origin = format!("origin: {}", scene.live.origin(&option.name).name());
+    let origin = match scene.live.origin(&option.name) {
+        Origin::User => "chosen by you",
+        Origin::Preset => "set by a preset",
+        Origin::Inherited if option.is_changed() => "set without cmtune",
+        _ => "",
+    };
     let advanced = if option.advanced { "advanced" } else { "" };
-    let facts = [&format!("{}:{}", option.name, option.ty), advanced, &origin];
+    let facts = [&format!("{}:{}", option.name, option.ty), advanced, origin];
     details.section(Text::join(facts.map(Text::dim), " · "));
     details
 }

@@ -12,7 +12,7 @@ use crate::tui::theme::Role;
 use crate::tui::widgets::{Document, Text};
 
 /// Lists in the details stop here; the tree and the diagram show the rest.
-const MOST_LISTED: usize = 200;
+pub const MOST_LISTED: usize = 200;
 
 pub fn kind(target: &Target) -> Text {
     Text::dim(format!("{}{}", if target.imported { "imported " } else { "" }, target.kind.label()))
@@ -60,9 +60,10 @@ pub fn describe(details: &mut Document, index: &Index, id: TargetId, scene: &Sce
         if !neighbours.is_empty() {
             details.heading(format!("{title} ({})", neighbours.len()));
         }
-        for neighbour in neighbours.iter().take(MOST_LISTED) {
-            let text = Text::plain(&neighbour.name).and(Role::Value, format!("  {}", neighbour.kinds()));
-            details.add(2, text.then(scene.place("  ", neighbour.at())), neighbour.at());
+        for together in neighbours.chunk_by(|a, b| a.edges == b.edges).take(MOST_LISTED) {
+            let (kinds, at) = (together[0].kinds(), together[0].at());
+            let names = Text::join(together.iter().take(MOST_LISTED).map(|it| Text::plain(&it.name)), ", ");
+            details.add(2, names.and(Role::Value, format!("  {kinds}")).then(scene.place(" at ", at)), at);
         }
     }
     if !target.sources.is_empty() {

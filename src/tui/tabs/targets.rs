@@ -1,6 +1,6 @@
 //! The Targets tab: a tree of dependencies or dependants, folded by directory.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
@@ -16,7 +16,7 @@ use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{Canvas, Document, Haystack, Outline, Row, Text};
 
-/// Up to this many targets are easier to read without their directories.
+/// Up to this many targets are easier to read all in one list.
 const FEW: usize = 40;
 
 #[derive(Default)]
@@ -27,7 +27,8 @@ pub struct Targets {
     /// The graph that the rows' ids refer to.
     index: Option<Arc<Index>>,
     listed: usize,
-    show_all: bool,
+    /// Whether tests and utilities are listed, once the user has said.
+    show_all: Option<bool>,
     by_directory: Option<bool>,
     diagram: Option<Neighbourhood>,
 }
@@ -42,8 +43,28 @@ impl Targets {
         }
     }
 
+    fn has_few(&self) -> bool {
+        self.index.as_ref().is_some_and(|index| index.graph().targets.len() <= FEW)
+    }
+
+    fn shows_all(&self) -> bool {
+        self.show_all.unwrap_or(self.has_few())
+    }
+
     fn selected_name(&self) -> Option<Arc<str>> {
         self.selected().map(|(index, id)| index.graph()[id].name.clone())
+    }
+
+    /// The names of the selected row and of the rows that it lies under.
+    fn selected_directory(&self) -> PathBuf {
+        let mut depth = usize::MAX;
+        let above = self.outline.rows.iter().take(self.outline.cursor.index() + 1).rev();
+        let outer = above.filter(|row| {
+            let is_outer = row.depth < depth;
+            depth = depth.min(row.depth);
+            is_outer
+        });
+        Vec::from_iter(outer.map(|row| &*row.item.name)).into_iter().rev().collect()
     }
 
     fn next_kind(&mut self) {
@@ -80,13 +101,13 @@ impl Page for Targets {
         scene.update_index(&mut self.index);
         let Some(index) = &self.index else { return self.outline.replace(Vec::new()) };
         let searching = !self.search.is_empty();
-        let hide = !self.show_all && !searching;
+        let hide = !self.shows_all() && !searching;
         let kinds = std::mem::take(&mut self.tree.filter.kinds);
         let hide_utilities = hide && !kinds.contains(&TargetKind::Utility);
         let query = self.search.text.clone();
         self.tree.filter = Filter { query, kinds, hide_tests: hide, hide_utilities, ..Filter::default() };
         self.listed = index.targets(&self.tree.filter).len();
-        self.tree.by_directory = !searching && self.by_directory.unwrap_or(index.graph().targets.len() > FEW);
+        self.tree.by_directory = !searching && self.by_directory.unwrap_or(!self.has_few());
         self.outline.folds().for_each(|(key, open)| self.tree.set_open(*key, open));
         let rows = self.tree.rows(index).into_iter().map(|item| {
             let open = matches!(item.fold, Fold::Open | Fold::Closed).then_some(item.fold == Fold::Open);
@@ -128,7 +149,7 @@ impl Page for Targets {
         self.diagram = None;
         self.rebuild(scene);
         if !index.targets(&self.tree.filter).contains(&id) {
-            self.show_all = true;
+            self.show_all = Some(true);
             self.tree.filter.kinds.clear();
             self.rebuild(scene);
         }
@@ -156,7 +177,7 @@ impl Page for Targets {
         match (action, &mut self.diagram) {
             (Action::Why, _) => return self.selected().map(|(_, id)| target_details::ask_why(index, id)),
             (Action::BuildTarget, _) => return Some(Command::PickTarget(self.selected_name()?.to_string())),
-            (Action::Advanced, _) => self.show_all ^= true,
+            (Action::Advanced, _) => self.show_all = Some(!self.shows_all()),
             (Action::Back, Some(diagram)) => {
                 let centre = diagram.centre_name().to_owned();
                 self.diagram = None;
@@ -219,8 +240,14 @@ impl Page for Targets {
             " · ",
         );
         let inside = canvas.frame(area, self.search.title(title), note);
-        self.outline
-            .draw(canvas, inside, Text::dim("No target matches."), |row, width| self.row(row, width, scene));
+        self.outline.draw(
+            canvas,
+            inside,
+            Text::dim("No target is listed. ")
+                .then(scene.hint(Action::Advanced, "shows tests and utilities, "))
+                .then(scene.hint(Action::Kind, "another type.")),
+            |row, width| self.row(row, width, scene),
+        );
     }
 
     fn details(&self, scene: &Scene) -> Option<Document> {
@@ -236,7 +263,20 @@ impl Page for Targets {
         }
         match row.node {
             Node::Directory(total) => {
-                details.line(Text::plain(format!("{} in and below it", count(total, "target"))))
+                details.line(Text::plain(format!("{} in and below it", count(total, "target"))));
+                let directory = self.selected_directory();
+                let inside = index
+                    .targets(&self.tree.filter)
+                    .into_iter()
+                    .filter(|id| index.directory(*id).starts_with(&directory));
+                for target in inside.take(target_details::MOST_LISTED).map(|id| &index.graph()[id]) {
+                    details.item(
+                        scene
+                            .target_name(&target.name)
+                            .and(Role::Text, "  ")
+                            .then(target_details::kind(target)),
+                    );
+                }
             }
             Node::Text => details.line(Text::dim("A library name, path or flag that is not a target.")),
             Node::Target(id) => target_details::describe(&mut details, index, id, scene),

@@ -152,7 +152,7 @@ impl<'a> Canvas<'a> {
         let marked = self.theme.style(Role::Match).bg;
         for position in area.intersection(self.area()).positions() {
             if Some(self.buffer[position].bg) != marked {
-                self.buffer[position].set_style(self.theme.style(Role::Selection));
+                self.buffer[position].set_style(self.theme.style(Role::Selection).not_dim());
             }
         }
     }

@@ -109,7 +109,7 @@ impl Document {
         self.paragraphs.iter().flat_map(move |paragraph| {
             let indent = paragraph.indent.min(width / 2);
             let gap = (spaced && paragraph.spaced).then(|| (0, Text::default(), None));
-            let lines = paragraph.text.wrap(usize::from(width - indent));
+            let lines = paragraph.text.wrap(usize::from(width - indent), if indent == 2 { 2 } else { 0 });
             gap.into_iter().chain(lines.map(move |line| (indent, line, paragraph.at.as_ref())))
         })
     }

@@ -94,17 +94,22 @@ impl Text {
     /// This text at the left and `right` at the right of `width` columns. `right` gives way.
     pub fn spread(self, right: Text, width: usize) -> Self {
         let left = self.fit_middle(width);
-        let right = right.fit(width.saturating_sub(left.width() + 2));
+        let room = width.saturating_sub(left.width() + 2);
+        // A stump of a word says nothing.
+        let right = if right.width() <= room || room >= 20 { right.fit(room) } else { Self::default() };
         left.pad(width - right.width()).then(right)
     }
 
     /// Lines of at most `width`, broken after a blank, `;` or `/` where there is one.
-    pub fn wrap(&self, width: usize) -> impl Iterator<Item = Text> {
+    /// Lines after the first are indented by `hang`.
+    pub fn wrap(&self, width: usize, hang: usize) -> impl Iterator<Item = Text> {
+        let hang = hang.min(width / 8);
         let mut characters = self.characters();
         let (mut carried, mut first) = (Vec::new(), true);
         std::iter::from_fn(move || {
             let mut line: Vec<(Role, char)> = std::mem::take(&mut carried);
-            let mut used: usize = line.iter().map(|(_, c)| cells(*c)).sum();
+            let indent = if first { 0 } else { hang };
+            let mut used = indent + line.iter().map(|(_, c)| cells(*c)).sum::<usize>();
             for (role, c) in characters.by_ref() {
                 used += cells(c);
                 if used > width && !line.is_empty() {
@@ -122,7 +127,8 @@ impl Text {
                 }
                 line.push((role, c));
             }
-            (std::mem::take(&mut first) || !line.is_empty()).then(|| Self::from_characters(line))
+            (std::mem::take(&mut first) || !line.is_empty())
+                .then(|| Self::default().pad(indent).then(Self::from_characters(line)))
         })
     }
 
@@ -194,7 +200,7 @@ mod tests {
             let source: String =
                 (0..random.usize(..60)).map(|_| pieces[random.usize(..pieces.len())]).collect();
             let (text, width) = (Text::plain(&source), random.usize(2..30));
-            let lines: Vec<_> = text.wrap(width).collect();
+            let lines: Vec<_> = text.wrap(width, random.usize(..3)).collect();
             assert!(lines.iter().all(|line| line.width() <= width), "{source:?} at {width}");
             assert_eq!(
                 lines.iter().map(string).collect::<String>().replace(' ', ""),
