@@ -6,3 +6,4 @@ mod installation;
 mod scratch;
 mod system;
 mod targets;
+mod verify;
