@@ -126,12 +126,11 @@ fn show(named: Named) -> Result<Printed> {
 
 /// The settings that differ from the defaults, and a preset of them.
 fn differences(session: &Session) -> Result<(Vec<Setting>, Preset)> {
-    let mut settings = session.settings()?;
+    let (mut settings, plan) = (session.settings()?, session.exact_plan()?);
     settings.retain(|setting| !setting.is_default);
-    let preset =
-        preset::from_settings(settings.iter().map(|it| it.edit.clone()), &session.exact_plan()?.request);
+    let preset = preset::from_settings(settings.iter().map(|it| it.edit.clone()), &plan.request);
     settings.retain(|setting| preset.edits.iter().any(|edit| edit.name == setting.edit.name));
-    Ok((settings, preset))
+    Ok((settings, preset::with_applied_items(preset, &plan.choices)))
 }
 
 fn save(named: Named, user: bool, description: String) -> Result<Printed> {

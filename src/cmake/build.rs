@@ -22,6 +22,7 @@ impl Cmake {
     ) -> Result<bool> {
         let mut command = Command::new(&self.path);
         sys::set_environment(&mut command, environment);
+        sys::set_environment(&mut command, &settings.environment);
         command.arg("--build").arg(build_dir).env("NINJA_STATUS", "[%f/%t] ");
         if let Some(configuration) = &settings.configuration {
             command.arg("--config").arg(configuration);
@@ -29,8 +30,12 @@ impl Cmake {
         if let Some(jobs) = settings.jobs.or_else(|| default_jobs(build_dir, environment)) {
             command.arg("--parallel").arg(jobs.to_string());
         }
-        if !settings.targets.is_empty() {
-            command.arg("--target").args(&settings.targets);
+        command.args(settings.clean_first.then_some("--clean-first"));
+        command.args(settings.verbose.then_some("--verbose"));
+        for (flag, words) in [("--target", &settings.targets), ("--", &settings.tool_options)] {
+            if !words.is_empty() {
+                command.arg(flag).args(words);
+            }
         }
         Ok(sys::run(command, lock, cancel, &mut |line| on_line(Line::new(line)))?.success())
     }

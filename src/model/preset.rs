@@ -30,16 +30,27 @@ pub struct BuildSettings {
     pub targets: Vec<String>,
     pub jobs: Option<u32>,
     pub configuration: Option<String>,
+    /// On top of the one that the configure has.
+    pub environment: Environment,
+    pub clean_first: bool,
+    pub verbose: bool,
+    /// Arguments for the build tool itself.
+    pub tool_options: Vec<String>,
 }
 
 impl BuildSettings {
     /// Takes over whatever `top` states.
     pub fn lay(&mut self, top: Self) {
-        if !top.targets.is_empty() {
-            self.targets = top.targets;
+        for (own, new) in [(&mut self.targets, top.targets), (&mut self.tool_options, top.tool_options)] {
+            if !new.is_empty() {
+                *own = new;
+            }
         }
         self.jobs = top.jobs.or(self.jobs);
         self.configuration = top.configuration.or(self.configuration.take());
+        self.environment.extend(top.environment);
+        self.clean_first |= top.clean_first;
+        self.verbose |= top.verbose;
     }
 }
 

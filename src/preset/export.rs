@@ -42,7 +42,7 @@ pub fn export_settings(to: &Exported, mut preset: Preset) -> Result<bool> {
     let spell = |name: &str, value: &Value| -> Result<Value> {
         let text =
             value.to_str().ok().with_context(|| format!("a preset cannot hold {name}: it is not UTF-8"))?;
-        let text = portable(text, to.source_dir).replace("$\0", "${dollar}\0");
+        let text = portable(text, to.source_dir);
         let part = |(index, part): (usize, &str)| {
             if index % 2 == 0 { part.into() } else { format!("$penv{{{part}}}") }
         };

@@ -11,7 +11,7 @@ use super::catalog::Catalog;
 use super::read::FORMAT;
 use super::stack::Stack;
 use crate::cmake::presets::portable;
-use crate::model::{Cache, Change, Edit, EntryType, Preset, Request, Value};
+use crate::model::{Cache, Change, Choices, Edit, EntryType, ItemEdit, Origin, Preset, Request, Value};
 use crate::sys;
 
 const TOOLCHAIN: &str = "CMAKE_TOOLCHAIN_FILE";
@@ -30,6 +30,13 @@ pub fn from_settings(settings: impl IntoIterator<Item = Edit>, request: &Request
         preset.edits.push(edit);
     }
     preset
+}
+
+/// Notes in `preset` which lists are still just what the applied presets' `[add]` and `[remove]`
+/// made of them, so that saving over such a preset does not spell those lists out.
+pub fn with_applied_items(preset: Preset, choices: &Choices) -> Preset {
+    let items = choices.presets.items.iter().filter(|item| choices.origin(&item.list) == Origin::Preset);
+    Preset { items: items.cloned().collect(), ..preset }
 }
 
 /// Without a type, CMake would make such a value absolute.
@@ -67,7 +74,11 @@ pub fn save(file: &Path, source_dir: &Path, settings: &Preset, current: &Cache) 
     }
     for edit in &settings.edits {
         let agrees = |old: &Edit| old.value().zip(edit.value()).is_some_and(|(old, new)| is_same(old, new));
-        if !stated.get(&edit.name).is_some_and(agrees) {
+        let items = |preset: &Preset| -> Vec<ItemEdit> {
+            preset.items.iter().filter(|item| item.list == edit.name).cloned().collect()
+        };
+        let is_made_by_items = !items(&old).is_empty() && items(&old) == items(settings);
+        if !stated.get(&edit.name).is_some_and(agrees) && !is_made_by_items {
             writer.option(edit)?;
         }
     }

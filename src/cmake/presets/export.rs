@@ -20,17 +20,17 @@ const NEW_FILE: &str = "{\n  \"version\": 3\n}\n";
 /// Spells a value so that macro expansion gives it back, in any copy of the source.
 pub fn portable(text: &str, source_dir: &Path) -> String {
     let escape = |text: &str| {
-        let opens =
-            |after: &str| ["{", "env{", "penv{", "vendor{", "$"].iter().any(|it| after.starts_with(it));
+        // `$ORIGIN`, `$<...>` and `$(...)` are common, and safe as they are.
+        let is_safe = |after: &str| after.starts_with(|c: char| c.is_ascii_uppercase() || "<(".contains(c));
         let spelled = |(at, c): (usize, char)| match c {
-            '$' if opens(&text[at + 1..]) => "${dollar}".to_owned(),
+            '$' if !is_safe(&text[at + 1..]) => "${dollar}".to_owned(),
             c => c.to_string(),
         };
         text.char_indices().map(spelled).collect::<String>()
     };
     let source_dir = escape(&source_dir.to_string_lossy());
     let replaced = replace_path(escape(text).as_bytes(), source_dir.as_bytes(), b"${sourceDir}");
-    replaced.to_str_lossy().replace("$${sourceDir}", "${dollar}${sourceDir}")
+    replaced.to_str_lossy().into_owned()
 }
 
 /// Adds `preset` under `name` to `file`, one of the two files of `source_dir`, with a build preset if

@@ -130,10 +130,15 @@ fn definitions(
 }
 
 /// From version 12, `${fileDir}` means the file that spells it, not that of the preset in use.
+/// CMake keeps to the older rule for a value that has other macros too.
 fn pin_file_dir(json: &mut Json, file: &Path) {
     let directory = || file.parent().unwrap_or(file).to_string_lossy().replace('$', "${dollar}");
+    let is_only_macro = |text: &str| {
+        let rest = text.replace("${fileDir}", "");
+        !["${", "$env{", "$penv{"].iter().any(|opening| rest.contains(opening))
+    };
     match json {
-        Json::String(text) => *text = text.replace("${fileDir}", &directory()),
+        Json::String(text) if is_only_macro(text) => *text = text.replace("${fileDir}", &directory()),
         Json::Array(items) => items.iter_mut().for_each(|item| pin_file_dir(item, file)),
         // CMake leaves these two to the older rule.
         Json::Object(members) => (members.iter_mut())

@@ -14,6 +14,9 @@ use crate::model::{Version, regex};
 const LONGEST_VALUE: usize = 1 << 20;
 const DEEPEST: usize = 64;
 
+/// What may stand between `$` and `{`.
+const SPACES: [&str; 4] = ["", "env", "penv", "vendor"];
+
 /// Each `${name}` with the schema version that brought it.
 const MACROS: [(&str, u64); 9] = [
     ("sourceDir", 1),
@@ -66,18 +69,21 @@ impl<'a> Scope<'a> {
         while let Some((before, after)) = text.split_once('$') {
             result.push_str(before);
             let opens = |space: &'static str| Some((space, after.strip_prefix(space)?.strip_prefix('{')?));
-            text = match ["", "env", "penv", "vendor"].into_iter().find_map(opens) {
+            text = match SPACES.into_iter().find_map(opens) {
                 Some((space, rest)) => {
                     let unclosed = || Stop::Invalid(format!("`${space}{{` is never closed"));
                     let (name, rest) = rest.split_once('}').ok_or_else(unclosed)?;
                     result.push_str(&self.value(space, name)?);
                     rest
                 }
-                // The second `$` of a pair starts nothing.
+                // CMake copies all that it has read by then, so a `$` that ends the attempt starts nothing.
                 None => {
-                    let rest = after.strip_prefix('$').inspect(|_| result.push('$'));
-                    result.push('$');
-                    rest.unwrap_or(after)
+                    let may_open = |end: usize| SPACES.iter().any(|space| space.starts_with(&after[..end]));
+                    let mut ends = after.char_indices().map(|(at, c)| at + c.len_utf8());
+                    let (read, rest) =
+                        after.split_at(ends.find(|end| !may_open(*end)).unwrap_or(after.len()));
+                    result.extend(["$", read]);
+                    rest
                 }
             };
             if result.len() > LONGEST_VALUE {

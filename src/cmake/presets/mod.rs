@@ -163,6 +163,10 @@ impl CmakePresets {
             targets: all("targets")?,
             jobs: fields["jobs"].as_u64().and_then(|jobs| jobs.try_into().ok()).filter(|jobs| *jobs > 0),
             configuration: fields["configuration"].as_str().map(str::to_owned),
+            environment: unset.into_iter().chain(environment(&fields, &scope)?).collect(),
+            clean_first: fields["cleanFirst"] == true,
+            verbose: fields["verbose"] == true,
+            tool_options: all("nativeToolOptions")?,
         })
     }
 }

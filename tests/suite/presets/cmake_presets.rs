@@ -69,6 +69,7 @@ fn every_schema_version_gives_what_cmake_gives() {
         }
         if version >= 5 {
             base["cacheVariables"]["V_FILE"] = json!("${fileDir}${pathListSep}");
+            base["cacheVariables"]["V_ALONE"] = json!("${fileDir}/x");
             base["environment"]["ONE"] = json!("${fileDir}");
         }
         if version >= 10 {
@@ -120,7 +121,8 @@ fn conditions_enable_the_same_presets() {
     let others = [
         json!({ "name": "inherited", "inherits": "p0" }),
         json!({ "name": "null", "inherits": "p0", "condition": null }),
-        json!({ "name": "after-null", "inherits": ["null", "p0"] }),
+        json!({ "name": "open", "hidden": true, "condition": null }),
+        json!({ "name": "after-null", "inherits": ["open", "p0"] }),
         json!({ "name": "vendor", "cacheVariables": { "V_X": "$vendor{x}" } }),
     ];
     let mut presets: Vec<_> = numbered.chain(others).collect();

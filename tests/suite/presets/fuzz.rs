@@ -107,6 +107,8 @@ fn any_value_survives_saving_and_exporting() {
         "{",
         "}",
         "env{",
+        "e",
+        "X",
         "${sourceDir}",
         "${sourcedir}",
         "${dollar}",
