@@ -2,7 +2,7 @@
 
 use super::words::{distinct, spelled};
 use super::{Context, Line};
-use crate::model::{Cause, Override, OverrideKind, Value};
+use crate::model::{Cause, Dependent, Override, OverrideKind, Value};
 
 /// The options that an effect rests on directly, nearest first.
 pub fn options(cause: &Cause) -> Vec<&str> {
@@ -46,6 +46,11 @@ pub fn is_reworked(cx: Context, name: &str) -> bool {
     first.is_some_and(|found| found.cause.options.iter().any(|option| option == name))
 }
 
+/// The call that hides a dependent option, while it does.
+pub fn hidden<'a>(cx: Context<'a>, name: &str) -> Option<&'a Dependent> {
+    cx.trace(name)?.dependent.as_ref().filter(|dependent| dependent.forced.is_some())
+}
+
 pub struct Chain {
     /// Nearest first.
     pub options: Vec<String>,
@@ -73,9 +78,8 @@ pub fn chain(cx: Context, subject: Option<&str>, cause: &Cause) -> Chain {
             };
             chain.lines.push((text, at));
             chain.options.push(option.to_owned());
-            if is_forced(cx, option) {
-                queue.extend(deciding_override(cx, option).map(|found| (Some(option), &found.cause)));
-            }
+            let forced = || deciding_override(cx, option).filter(|_| is_forced(cx, option)).map(|found| &found.cause);
+            queue.extend(hidden(cx, option).map(|it| &it.cause).or_else(forced).map(|cause| (Some(option), cause)));
         }
     }
     chain

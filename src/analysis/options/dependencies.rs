@@ -182,6 +182,7 @@ fn from_searches(cx: Context, provenance: &Provenance) -> Vec<Dependency> {
     }
     for dependency in &mut all {
         let general = ["CMAKE_PREFIX_PATH".to_owned()];
+dependency.hints.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
         dependency.hints = distinct(dependency.hints.drain(..).chain(general));
         dependency.looked_in = distinct(dependency.looked_in.drain(..));
         dependency.rejected = distinct(dependency.rejected.drain(..));
@@ -239,13 +240,13 @@ fn add_search(cx: Context, dependency: &mut Dependency, search: &Search, is_whol
     }
     let name = search.names.first().map_or("", String::as_str);
     let mut own = hints(cx, search);
-    match search.kind {
-        SearchKind::Package if cx.entry(&search.variable).is_none() => own.push(format!("{name}_ROOT")),
-        SearchKind::Package => {
-            own.retain(|hint| !hint.eq_ignore_ascii_case(&format!("{name}_ROOT")));
-            own.insert(0, search.variable.clone());
-        }
-        _ => own.push(search.variable.clone()),
+    let root = format!("{name}_ROOT");
+    if search.kind == SearchKind::Package {
+        own.retain(|hint| !hint.eq_ignore_ascii_case(&root));
+        // Only a search for a config file has an entry of its own.
+        own.insert(0, if cx.entry(&search.variable).is_some() { search.variable.clone() } else { root });
+    } else {
+        own.push(search.variable.clone());
     }
     dependency.hints.extend(own);
 }

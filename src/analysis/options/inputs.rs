@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Context;
 use super::groups::{Owner, Owners};
 use super::words::{prefix, words};
-use crate::model::{Entry, EntryType, Trace, UseKind};
+use crate::model::{EntryType, Trace, UseKind};
 
 pub struct Input<'a> {
     pub name: &'a str,
@@ -60,9 +60,12 @@ pub fn is_undeclared(trace: &Trace) -> bool {
     trace.declaration.is_none() && trace.dependent.is_none() && !trace.reads.is_empty()
 }
 
-/// A type alone may come from `-DNAME:TYPE=`; help of its own comes from a declaration.
-pub fn was_declared(entry: &Entry) -> bool {
-    entry.ty != EntryType::Uninitialized && !entry.help.is_empty() && !entry.help.starts_with(b"No help")
+/// Whether a declaration once made the entry, as opposed to a `-D`, which may have a type too.
+pub fn was_declared(cx: Context, name: &str) -> bool {
+    cx.entry(name).is_some_and(|entry| {
+        let has_help = if entry.help.is_empty() { cx.ask(name).is_none() } else { !entry.help.starts_with(b"No help") };
+        entry.ty != EntryType::Uninitialized && has_help
+    })
 }
 
 /// Rules out locals, parsed arguments and the results of searches and checks.

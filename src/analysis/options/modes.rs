@@ -141,7 +141,8 @@ fn unsought(cx: Context, name: &str, mode: Mode) -> Dependency {
         Some(on) => on == words(&mode.option).any(|word| matches!(word, "BUNDLED" | "VENDORED")),
         None => matches!(&*as_name(&mode.value), "BUNDLED" | "VENDORED" | "SOURCE"),
     };
-    let supply = if added.is_some() || says_bundled { Supply::Bundled } else { Supply::Unused };
+    let is_read = cx.trace(&mode.option).is_none_or(|trace| !trace.reads.is_empty());
+let supply = if added.is_some() || (says_bundled && is_read) { Supply::Bundled } else { Supply::Unused };
     let mut dependency = Dependency::new(name, supply);
     dependency.at = cx.declared_at(&mode.option).cloned();
     if let Some((path, _)) = added {

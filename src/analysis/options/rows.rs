@@ -123,7 +123,7 @@ fn build(cx: Context, owners: &Owners, name: &str) -> Row {
         (Standing::Forced | Standing::Derived { .. }, _) => cx.ask(name).is_some(),
         _ if group.owner == Owner::Dependency || is_projects() => cx.ask(name).is_some(),
         (_, Some(default)) => !same_value(default, &value),
-        (_, None) => cx.ask(name).is_some() || entry.is_some_and(|entry| !was_declared(entry)),
+        (_, None) => cx.ask(name).is_some() || !was_declared(cx, name),
     };
     Row {
         changed,
@@ -164,7 +164,7 @@ fn standing(cx: Context, name: &str, kind: Kind) -> Standing {
             Standing::Hidden { condition: dependent.condition.clone() }
         }
         // Some declarations run only while the entry does not exist.
-        _ if is_undeclared(trace) && !cmakes && !cx.entry(name).is_some_and(was_declared) => {
+        _ if is_undeclared(trace) && !cmakes && !was_declared(cx, name) => {
             Standing::Undeclared
         }
         _ if !causes::is_forced(cx, name) => Standing::Free,

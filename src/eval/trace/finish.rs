@@ -153,8 +153,9 @@ impl<'a> Builder<'_, 'a> {
         let mut condition = text(&record.condition).replace(';', " AND ");
         if Value::from(record.condition.text).as_bool().is_some() {
             // It was written as `${NAME}`, and only the value has arrived here.
-            let written = self.options(record.condition.flow);
-            condition = if written.is_empty() { condition } else { written.join(" AND ") };
+            let written = self.m.flows.data_variables(record.condition.flow);
+            let written = written.first().map(|name| self.m.memory.symbols.string(*name));
+            condition = written.or(cause.options.first().cloned()).unwrap_or(condition);
         } else if record.forced.is_none() {
             let words = condition
                 .split([' ', '(', ')'])

@@ -41,6 +41,8 @@ pub struct Recorder<'a> {
     peeked: FxHashSet<usize>,
     /// Variables that some code sets, or would if it were reached.
     assigned: FxHashSet<Sym>,
+    /// The write in progress is the recorder's own.
+    relabelling: bool,
 }
 
 /// The innermost enclosing condition that depends on options: a position in the guards, plus one.
@@ -110,17 +112,19 @@ impl<'a> Machine<'a> {
 
     /// A normal variable was written that has a cache entry, or was read before it was ever set.
     pub fn note_shadow(&mut self, name: Sym, value: Val<'a>, scope_depth: usize) {
-        if self.current_file().ends_with(b"/CMakeDependentOption.cmake") {
-            let condition = self.innermost_decision();
-            if let Some(dependent) = self.recorder.records.get_mut(&name).and_then(|it| it.dependent.as_mut())
-            {
-                (dependent.forced, dependent.origin.flow) = (Some(value), condition);
-            }
+        if self.recorder.relabelling {
+            return;
+        }
+        if self.is_in_dependent_option() {
+            self.note_hidden(name, value);
         } else if self.is_option(name) {
             // Functions and directories set the usual variables over and over, to no lasting effect.
             let is_crowded = |record: &Record| record.overrides.len() >= OVERRIDES;
             if scope_depth == 0 || !self.recorder.records.get(&name).is_some_and(is_crowded) {
                 self.add_override(name, OverrideKind::Shadowed, value);
+                if scope_depth == self.scope_depth() {
+                    self.relabel(name, value, Flow::as_control);
+                }
             }
         } else if self.recorder.records.contains_key(&name)
             && !self.flows.variables(self.innermost_decision()).contains(&name)
@@ -128,6 +132,28 @@ impl<'a> Machine<'a> {
             // Under `if(NOT DEFINED name)` it would only be the default of an input.
             self.recorder.assigned.insert(name);
         }
+    }
+
+    fn is_in_dependent_option(&self) -> bool {
+        self.current_file().ends_with(b"/CMakeDependentOption.cmake")
+    }
+
+    fn note_hidden(&mut self, name: Sym, value: Val<'a>) {
+        let decision = self.innermost_decision();
+        let Some(dependent) = self.recorder.records.get_mut(&name).and_then(|it| it.dependent.as_mut()) else { return };
+        dependent.forced = Some(value);
+        dependent.origin.flow = self.flows.join(dependent.origin.flow, decision);
+        self.relabel(name, value, |own| own);
+    }
+
+    /// Makes what follows from a variable that hides an option count as following from the option.
+    /// Only the flow changes.
+    fn relabel(&mut self, name: Sym, value: Val<'a>, kind: fn(Flow) -> Flow) {
+        let own = kind(self.flows.variable(name));
+        let flow = self.flows.join(own, value.flow);
+        self.recorder.relabelling = true;
+        self.bind(name, value.with_flow(flow));
+        self.recorder.relabelling = false;
     }
 
     fn innermost_decision(&self) -> Flow {
@@ -159,7 +185,7 @@ impl<'a> Machine<'a> {
         }
         let is_same = self.entry(name).is_some_and(|entry| entry.value.text == value.text);
         let writes_it_back = is_same && self.flows.data_variables(value.flow).contains(&name);
-        if overwrites && !writes_it_back && !self.current_file().ends_with(b"/CMakeDependentOption.cmake") {
+        if overwrites && !writes_it_back && !self.is_in_dependent_option() {
             self.add_override(name, OverrideKind::Forced, value);
         }
     }

@@ -35,7 +35,7 @@ pub fn check(cx: Context, ask: &Ask, domain: &Domain) -> Option<Finding> {
 
 fn add_reasons(cx: Context, finding: &mut Finding, ask: &Ask, deciding: Option<&Override>) {
     let name = &*ask.name;
-    let hidden = cx.trace(name).and_then(|trace| trace.dependent.as_ref()).filter(|it| it.forced.is_some());
+    let hidden = causes::hidden(cx, name);
     let Some(cause) = hidden.map(|hidden| &hidden.cause).or(deciding.map(|found| &found.cause)) else {
         finding.at = cx.declared_at(name).cloned();
         return;

@@ -62,7 +62,7 @@ fn is_reached(cx: Context, name: &str) -> bool {
     let traced = cx.trace(name).is_some_and(|trace| {
         trace.declaration.is_some() || trace.dependent.is_some() || !trace.reads.is_empty()
     });
-    let declared = cx.entry(name).is_some_and(super::super::inputs::was_declared);
+    let declared = super::super::inputs::was_declared(cx, name);
     let searches = || cx.provenance().into_iter().flat_map(|provenance| &provenance.searches);
     let hints_at =
         |package: &str| searches().any(|it| it.names.iter().any(|it| it.eq_ignore_ascii_case(package)));
