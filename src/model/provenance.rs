@@ -1,6 +1,7 @@
 //! Why an outcome is what it is: what the project's code did with each option.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,7 +13,11 @@ use super::{Backtrace, Location, Value};
 pub struct Provenance {
     /// Cache entries, hidden dependent options, and variables that were read while unset.
     pub variables: BTreeMap<String, Trace>,
+    /// Those of the variables that code loops over, or expands a wildcard in.
+    pub lists: Vec<String>,
     pub searches: Vec<Search>,
+    /// For each compiler check whose result is cached, the flags that it would run with now.
+    pub checks: BTreeMap<String, CheckFlags>,
     /// The conditions under which each target was created.
     pub targets: FxHashMap<Arc<str>, Guard>,
     /// One for each error of the outcome, in order.
@@ -20,6 +25,13 @@ pub struct Provenance {
     pub downloads: Vec<Download>,
     /// The source directories that were added under a condition on options.
     pub subdirectories: Vec<(PathBuf, Cause)>,
+}
+
+impl Provenance {
+    pub fn starting_with<'a>(&'a self, start: &'a str) -> impl Iterator<Item = (&'a String, &'a Trace)> {
+        let from = self.variables.range::<str, _>((Bound::Included(start), Bound::Unbounded));
+        from.take_while(move |(name, _)| name.starts_with(start))
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -130,6 +142,14 @@ pub enum UseKind {
     NamesVariable,
     /// Was passed to this command, which does more than move text around.
     Consumed(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CheckFlags {
+    /// From the `CMAKE_REQUIRED_*` variables.
+    pub required: Vec<Value>,
+    /// From `CMAKE_<LANG>_FLAGS`.
+    pub general: Vec<Value>,
 }
 
 /// One `find_*` call. A package's own searches name it as their parent.

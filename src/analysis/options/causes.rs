@@ -78,8 +78,11 @@ pub fn chain(cx: Context, subject: Option<&str>, cause: &Cause) -> Chain {
             };
             chain.lines.push((text, at));
             chain.options.push(option.to_owned());
-            let forced = || deciding_override(cx, option).filter(|_| is_forced(cx, option)).map(|found| &found.cause);
-            queue.extend(hidden(cx, option).map(|it| &it.cause).or_else(forced).map(|cause| (Some(option), cause)));
+            let forced =
+                || deciding_override(cx, option).filter(|_| is_forced(cx, option)).map(|found| &found.cause);
+            queue.extend(
+                hidden(cx, option).map(|it| &it.cause).or_else(forced).map(|cause| (Some(option), cause)),
+            );
         }
     }
     chain

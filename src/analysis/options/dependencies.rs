@@ -182,7 +182,7 @@ fn from_searches(cx: Context, provenance: &Provenance) -> Vec<Dependency> {
     }
     for dependency in &mut all {
         let general = ["CMAKE_PREFIX_PATH".to_owned()];
-dependency.hints.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
+        dependency.hints.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
         dependency.hints = distinct(dependency.hints.drain(..).chain(general));
         dependency.looked_in = distinct(dependency.looked_in.drain(..));
         dependency.rejected = distinct(dependency.rejected.drain(..));

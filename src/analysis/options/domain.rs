@@ -200,11 +200,11 @@ fn offered(cx: Context, name: &str, tested: &[Value], described: &[Value], is_li
 
 /// An `if`/`else` names only one of its two words. An option of the same pattern may name both.
 fn from_sibling(cx: Context, name: &str, word: &Value) -> Vec<Value> {
-    let (Some(provenance), Some(start)) = (cx.provenance(), prefix(name, 1)) else { return Vec::new() };
-    let siblings =
-        provenance.variables.range::<str, _>((std::ops::Bound::Included(start), std::ops::Bound::Unbounded));
-    let siblings = siblings.map(|(sibling, _)| sibling).take_while(|sibling| sibling.starts_with(start));
-    let alike = siblings.filter(|sibling| words(sibling).next_back() == words(name).next_back());
-    let mut choices = alike.map(|sibling| tested(cx, sibling));
+    let last = words(name).next_back().filter(|last| matches!(*last, "MODE" | "PROVIDER"));
+    let (Some(provenance), Some(start), Some(last)) = (cx.provenance(), prefix(name, 1), last) else {
+        return Vec::new();
+    };
+    let alike = provenance.starting_with(start).filter(|(sibling, _)| sibling.ends_with(last)).take(32);
+    let mut choices = alike.map(|(sibling, _)| tested(cx, sibling));
     choices.find(|choices| choices.len() == 2 && choices.contains(word)).unwrap_or_default()
 }

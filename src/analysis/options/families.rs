@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::domain::{Domain, Kind};
 use super::words::{as_name, has_words, words};
 use super::{Context, causes};
-use crate::model::{EntryType, Trace, UseKind, Value};
+use crate::model::{EntryType, Value};
 
 /// Booleans whose names start alike, such as `APP_DRIVER_*`.
 pub struct Family<'a> {
@@ -55,16 +55,12 @@ pub fn list_behind(cx: Context, name: &str) -> Option<(String, Value)> {
     // Code that first turns every switch off does so without looking at the list. Then another
     // switch of the same pattern gives the list away.
     direct.or_else(|| {
-        let variables = &cx.provenance()?.variables;
-        let is_list = |trace: &Trace| {
-            trace.uses.iter().any(|it| matches!(it.kind, UseKind::Iterated | UseKind::StandsFor(_)))
-        };
-        let lists = variables.iter().filter(|(list, trace)| is_list(trace) && causes::is_setting(cx, list));
-        lists.filter_map(|(list, _)| item_of(list)).find(|(list, item)| {
+        let provenance = cx.provenance()?;
+        let lists = provenance.lists.iter().filter(|list| causes::is_setting(cx, list));
+        lists.filter_map(|list| item_of(list)).find(|(list, item)| {
             let upper = as_name(name.as_bytes());
             let (head, tail) = upper.rsplit_once(&as_name(item)).unwrap_or_default();
-            let alike =
-                variables.iter().filter(|(other, _)| other.starts_with(head) && other.ends_with(tail));
+            let alike = provenance.starting_with(head).filter(|(other, _)| other.ends_with(tail));
             let mut overrides = alike.flat_map(|(_, trace)| &trace.overrides);
             let is_empty = cx.effective(list).is_some_and(|value| value.is_empty());
             overrides.any(|it| causes::options(&it.cause).contains(&&**list))

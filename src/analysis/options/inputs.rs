@@ -63,7 +63,8 @@ pub fn is_undeclared(trace: &Trace) -> bool {
 /// Whether a declaration once made the entry, as opposed to a `-D`, which may have a type too.
 pub fn was_declared(cx: Context, name: &str) -> bool {
     cx.entry(name).is_some_and(|entry| {
-        let has_help = if entry.help.is_empty() { cx.ask(name).is_none() } else { !entry.help.starts_with(b"No help") };
+        let has_help =
+            if entry.help.is_empty() { cx.ask(name).is_none() } else { !entry.help.starts_with(b"No help") };
         entry.ty != EntryType::Uninitialized && has_help
     })
 }

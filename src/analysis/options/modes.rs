@@ -142,7 +142,7 @@ fn unsought(cx: Context, name: &str, mode: Mode) -> Dependency {
         None => matches!(&*as_name(&mode.value), "BUNDLED" | "VENDORED" | "SOURCE"),
     };
     let is_read = cx.trace(&mode.option).is_none_or(|trace| !trace.reads.is_empty());
-let supply = if added.is_some() || (says_bundled && is_read) { Supply::Bundled } else { Supply::Unused };
+    let supply = if added.is_some() || (says_bundled && is_read) { Supply::Bundled } else { Supply::Unused };
     let mut dependency = Dependency::new(name, supply);
     dependency.at = cx.declared_at(&mode.option).cloned();
     if let Some((path, _)) = added {

@@ -164,9 +164,7 @@ fn standing(cx: Context, name: &str, kind: Kind) -> Standing {
             Standing::Hidden { condition: dependent.condition.clone() }
         }
         // Some declarations run only while the entry does not exist.
-        _ if is_undeclared(trace) && !cmakes && !was_declared(cx, name) => {
-            Standing::Undeclared
-        }
+        _ if is_undeclared(trace) && !cmakes && !was_declared(cx, name) => Standing::Undeclared,
         _ if !causes::is_forced(cx, name) => Standing::Free,
         _ => match (kind == Kind::Bool).then(|| list_behind(cx, name)).flatten() {
             Some((list, _)) => Standing::Derived { list },

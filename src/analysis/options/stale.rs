@@ -6,7 +6,7 @@ use super::words::{distinct, listed, same_value, spelled};
 use super::{Context, Evaluate, causes};
 use crate::model::text::count;
 use crate::model::{
-    Cancelled, Code, Edit, Entry, EntryType, Finding, Location, Search, Severity, Trace, Value,
+    Cancelled, CheckFlags, Code, Edit, Entry, EntryType, Finding, Location, Search, Severity, Trace, Value,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -112,15 +112,32 @@ fn stale_checks(cx: Context) -> Vec<Stale> {
         let old = before.get(&ask.name).map(|entry| entry.value.clone()).unwrap_or_default();
         ask.staged && steers_checks && telling_flags(&old) != telling_flags(&ask.value)
     });
-    let Some(changed) = changed else { return Vec::new() };
     let checks = cx.request.cache.iter().filter(|(name, entry)| is_check(name, entry));
-    let stale = |(name, _): (&String, _)| Stale {
-        name: name.clone(),
-        kind: StaleKind::Check,
-        reason: format!("made before {} changed", changed.name),
-        at: None,
+    let stale = |(name, _): (&String, _)| {
+        let reason = match changed {
+            Some(ask) => format!("made before {} changed", ask.name),
+            None => format!("made before the flags changed ({})", changed_flag(cx, name)?),
+        };
+        Some(Stale { name: name.clone(), kind: StaleKind::Check, reason, at: None })
     };
-    checks.map(stale).collect()
+    checks.filter_map(stale).collect()
+}
+
+/// A flag that the project's own code adds to a check, or takes from it, because of the edits.
+fn changed_flag(cx: Context, check: &str) -> Option<String> {
+    let (before, now) = (cx.baseline_provenance()?.checks.get(check)?, cx.provenance()?.checks.get(check)?);
+    if before == now {
+        return None;
+    }
+    // Projects pile up general flags as they go, and few of them bear on a check.
+    let weighty = ["-m", "-std", "-isystem", "--sysroot", "--target", "-fsanitize=", "-fuse-ld", "-static"];
+    let flags = |it: &CheckFlags| -> BTreeSet<_> {
+        let general = it.general.iter().flat_map(telling_flags);
+        let general = general.filter(|flag| weighty.iter().any(|start| flag.starts_with(start)));
+        let required = it.required.iter().flat_map(telling_flags).filter(|flag| !flag.starts_with("-Werror"));
+        required.chain(general).collect()
+    };
+    flags(before).symmetric_difference(&flags(now)).next().cloned()
 }
 
 /// The flags that can change whether a small program compiles and links.
@@ -130,7 +147,7 @@ fn telling_flags(flags: &Value) -> BTreeSet<String> {
             && !["-Werror", "-Wl,", "-Wa,", "-Wp,"].iter().any(|it| flag.starts_with(it));
         is_warning || ["-g", "-O", "-pipe", "-fdiagnostics", "-fcolor"].iter().any(|it| flag.starts_with(it))
     };
-    flags.to_string().split_whitespace().filter(|flag| !is_harmless(flag)).map(str::to_owned).collect()
+    flags.to_string().split([' ', ';']).filter(|flag| !flag.is_empty() && !is_harmless(flag)).map(str::to_owned).collect()
 }
 
 /// Goes by the help that the `Check*` modules and `try_compile` give their results.

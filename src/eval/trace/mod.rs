@@ -33,6 +33,10 @@ pub struct Recorder<'a> {
     subdirectories: Vec<(&'a [u8], Origin)>,
     downloads: Vec<(&'a [u8], Origin)>,
     searches: Vec<SearchRecord<'a>>,
+    /// For each cached compiler check, the flags that it requires and the general ones.
+    checks: FxHashMap<Sym, (Texts<'a>, Texts<'a>)>,
+    /// The file that last computed a name, and whether it is one of CMake's `Check*` modules.
+    file: (u32, bool),
     /// The innermost search in progress.
     searching: Option<usize>,
     /// For a flow, the recorded variables whose text it holds.
@@ -44,6 +48,8 @@ pub struct Recorder<'a> {
     /// The write in progress is the recorder's own.
     relabelling: bool,
 }
+
+type Texts<'a> = Vec<&'a [u8]>;
 
 /// The innermost enclosing condition that depends on options: a position in the guards, plus one.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -140,7 +146,10 @@ impl<'a> Machine<'a> {
 
     fn note_hidden(&mut self, name: Sym, value: Val<'a>) {
         let decision = self.innermost_decision();
-        let Some(dependent) = self.recorder.records.get_mut(&name).and_then(|it| it.dependent.as_mut()) else { return };
+        let Some(dependent) = self.recorder.records.get_mut(&name).and_then(|it| it.dependent.as_mut())
+        else {
+            return;
+        };
         dependent.forced = Some(value);
         dependent.origin.flow = self.flows.join(dependent.origin.flow, decision);
         self.relabel(name, value, |own| own);
@@ -198,6 +207,25 @@ impl<'a> Machine<'a> {
             let origin = Origin { site: self.here(), flow: value.flow, guard: GuardId::default() };
             self.place = running;
             self.record(name).overrides.push((OverrideKind::Shadowed, value, origin));
+        }
+    }
+
+    /// One of CMake's modules asks whether a variable exists, as each check does before it runs.
+    fn note_check(&mut self, name: &[u8]) {
+        const REQUIRED: [&str; 5] = [
+            "CMAKE_REQUIRED_FLAGS",
+            "CMAKE_REQUIRED_DEFINITIONS",
+            "CMAKE_REQUIRED_INCLUDES",
+            "CMAKE_REQUIRED_LIBRARIES",
+            "CMAKE_REQUIRED_LINK_OPTIONS",
+        ];
+        let is_result = |name: &Sym| self.entry(*name).is_some_and(|entry| entry.ty == EntryType::Internal);
+        let Some(name) = self.memory.symbols.find(name).filter(is_result) else { return };
+        if !self.recorder.checks.contains_key(&name) {
+            let text = |name: &&str| Some(self.peek(self.memory.symbols.find(name.as_bytes())?)?.text);
+            let texts = |names: &[&str]| names.iter().filter_map(text).collect();
+            let flags = (texts(&REQUIRED), texts(&["CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS"]));
+            self.recorder.checks.insert(name, flags);
         }
     }
 

@@ -5,7 +5,8 @@ use crate::eval::flow::Flow;
 use crate::eval::machine::{Machine, Place};
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::syntax::{Argument, Block, Branch, Call, Delimiter, Form, If, Kind, Piece, Statement};
-use crate::model::EntryType;
+use crate::eval::value::Val;
+use crate::model::{EntryType, is_off};
 
 impl<'a> Machine<'a> {
     /// An `if` whose conditions depend on something, before the branch that is taken runs.
@@ -16,6 +17,49 @@ impl<'a> Machine<'a> {
             return;
         }
         self.peek_into(chain);
+        self.note_lazy_default(&chain.branches[0]);
+    }
+
+    /// `if(NOT name)` around `set(name ... CACHE ...)` gives an entry its default, and never runs again.
+    fn note_lazy_default(&mut self, branch: &'a Branch) -> Option<()> {
+        let mut absent = Vec::new();
+        for test in words(branch).split(|word| *word.raw == *b"AND") {
+            let ([not, name] | [not, _, name]) = test else { return None };
+            let is_plain = *not.raw == *b"NOT" && (test.len() == 2 || *test[1].raw == *b"DEFINED");
+            let name = name.raw.strip_prefix(b"CACHE{").and_then(|it| it.strip_suffix(b"}")).unwrap_or(&name.raw);
+            absent.push(self.memory.symbols.find(name).filter(|_| is_plain)?);
+        }
+        let mut calls = branch.body.iter().map(|statement| match &statement.kind {
+            Kind::Call(call) => Some((call, statement.line)),
+            _ => None,
+        });
+        let (call, line) = calls.find(|it| it.is_none_or(|(call, _)| self.memory.symbols.name(call.name) != b"message"))??;
+        let name = self.assigned_by(call).filter(|name| absent.contains(name) && self.is_option(*name))?;
+        let others_hold = absent.iter().all(|other| *other == name || self.peek(*other).is_none_or(|it| is_off(&it)));
+        let has_default = self.record(name).declaration.is_some_and(|(default, ..)| !default.is_empty());
+        let values = call.args.get(1..call.args.iter().position(|arg| *arg.raw == *b"CACHE")?)?;
+        if has_default || !others_hold {
+            return None;
+        }
+        let mut sources = Vec::new();
+        let mut value_of = |source: Sym| {
+            sources.push(source);
+            Some(self.peek(source).unwrap_or_default().text)
+        };
+        let items: Vec<_> = values.iter().map(|value| self.expansion(value, &mut value_of)).collect::<Option<_>>()?;
+        let mut flow = Flow::NONE;
+        for source in sources {
+            let own = match self.normal(source) {
+                Some(value) => value.flow,
+                None => self.flows.variable(source),
+            };
+            flow = self.flows.join(flow, own);
+        }
+        let running = std::mem::replace(&mut self.place.line, line);
+        let declaration = (Val::new(self.arena.join(&items, b";")), self.origin(flow), self.directory);
+        self.place.line = running;
+        self.record(name).declaration = Some(declaration);
+        Some(())
     }
 
     fn peek_into(&mut self, chain: &'a If) {
@@ -155,15 +199,19 @@ impl<'a> Machine<'a> {
 
     /// What an argument expands to, if that takes nothing but fixed values.
     fn fixed_text(&self, word: &'a Argument) -> Option<&'a [u8]> {
-        let piece = |piece: &'a Piece| match piece {
-            Piece::Text(text) => Some(&**text),
-            Piece::Variable(name) => self.fixed_value(*name),
-            _ => None,
-        };
+        self.expansion(word, &mut |name| self.fixed_value(name))
+    }
+
+    fn expansion(&self, word: &'a Argument, value_of: &mut dyn FnMut(Sym) -> Option<&'a [u8]>) -> Option<&'a [u8]> {
         match &word.form {
             Form::Literal(_) => Some(&word.raw),
-            Form::Variable(name) => self.fixed_value(*name),
+            Form::Variable(name) => value_of(*name),
             Form::Template(pieces) => {
+                let piece = |piece: &'a Piece| match piece {
+                    Piece::Text(text) => Some(&**text),
+                    Piece::Variable(name) => value_of(*name),
+                    _ => None,
+                };
                 Some(self.arena.concat(&pieces.iter().map(piece).collect::<Option<Vec<_>>>()?))
             }
             Form::Invalid(_) => None,

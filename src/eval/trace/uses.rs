@@ -121,6 +121,14 @@ impl<'a> Machine<'a> {
     /// A variable was read or written by a name that was computed.
     #[inline]
     pub fn note_computed_name(&mut self, name: &[u8], flow: Flow) {
+        if self.place.file != self.recorder.file.0 {
+            let file = self.current_file();
+            let is_check = self.is_standard_module(file) && file.rsplit_str("/").next().is_some_and(|it| it.starts_with(b"Check"));
+            self.recorder.file = (self.place.file, is_check);
+        }
+        if self.recorder.file.1 {
+            self.note_check(name);
+        }
         if flow.has_data() && !self.sources(flow).is_empty() {
             let is_declared =
                 |name| self.recorder.records.get(&name).is_some_and(|it| it.declaration.is_some());

@@ -43,6 +43,8 @@ fn an_item_that_nothing_uses_is_an_error() {
         only_error(&project, &["-DENG_DRIVERS=Vulkan,Cpu"], "invalid-choice")["suggestion"],
         "Vulkan;Cpu"
     );
+    let mixed = only_error(&project, &["-DENG_DRIVERS=all;Metal"], "invalid-choice");
+    assert_eq!(mixed["fix"], json!({"ENG_DRIVERS": "Cpu;Null;Vulkan;Metal"}));
     assert_clean(&project, &["-DENG_DRIVERS=vulkan;null"]);
     assert_clean(&project, &["-DENG_DRIVERS="]);
 }

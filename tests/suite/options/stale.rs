@@ -68,13 +68,36 @@ fn flags_that_matter_outdate_compiler_checks() {
         cmake_minimum_required(VERSION 3.22)
         project(app C)
         include(CheckCSourceCompiles)
+        option(APP_MAGIC "" OFF)
+        if(APP_MAGIC)
+          set(CMAKE_REQUIRED_DEFINITIONS -DMAGIC=1)
+        endif()
         check_c_source_compiles("int main(void) { return MAGIC; }" HAVE_MAGIC)
         "#,
     );
     project.configure(&[]).ok();
     assert_clean(&project, &["-DCMAKE_C_FLAGS=-Wall -g"]);
+    assert_eq!(problems(&project, &["-DAPP_MAGIC=ON"], 0)[0]["fix"], json!({"HAVE_MAGIC": null}));
     let found = problems(&project, &["-DCMAKE_C_FLAGS=-DMAGIC=0"], 0);
     assert_eq!((&found[0]["code"], &found[0]["fix"]), (&json!("stale"), &json!({"HAVE_MAGIC": null})));
     project.cmtune(&["apply", "--refresh", "-DCMAKE_C_FLAGS=-DMAGIC=0"]).ok();
     assert_eq!(project.cached("HAVE_MAGIC").unwrap(), "1");
+}
+
+#[test]
+fn an_entry_that_is_derived_only_while_it_is_absent_goes_stale_too() {
+    let project = Project::new(
+        r#"
+        cmake_minimum_required(VERSION 3.22)
+        project(app NONE)
+        set(APP_GPUS "gfx90" CACHE STRING "")
+        if(NOT DEFINED APP_KERNEL_GPUS)
+          set(APP_KERNEL_GPUS "${APP_GPUS}" CACHE STRING "")
+        endif()
+        "#,
+    );
+    project.configure(&[]).ok();
+    let found = problems(&project, &["-DAPP_GPUS=gfx11"], 0);
+    assert_eq!(found[0]["message"], "APP_KERNEL_GPUS keeps its old default gfx90; the default is now gfx11");
+    assert_eq!(found[0]["fix"], json!({"APP_KERNEL_GPUS": null}));
 }

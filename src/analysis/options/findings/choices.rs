@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::super::Context;
+use super::super::{Context, causes, checklist};
 use super::super::domain::{Domain, Kind, is_own_text};
-use super::super::words::{as_name, has_words, listed};
+use super::super::words::{as_name, distinct, has_words, listed};
 use super::suggest;
 use crate::model::text::nearest;
 use crate::model::{Code, Edit, Finding, Location, Severity, Trace, Use, UseKind, Value};
@@ -17,8 +17,10 @@ pub fn check(cx: Context, name: &str, value: &Value, domain: &Domain) -> Option<
     if cx.project.rules.choices.contains_key(name) || domain.kind == Kind::Bool {
         return at_a_glance(cx, name, value, domain);
     }
-    let is_default =
-        |item: &Value| cx.default(name).is_some_and(|default| default.items().any(|it| it == *item));
+    let is_default = |item: &Value| {
+        let is_among_others = domain.wildcard.as_ref() == Some(item) && item != value;
+        !is_among_others && cx.default(name).is_some_and(|default| default.items().any(|it| it == *item))
+    };
     let strange = |item: &Value| !is_default(item) && !is_recognised(trace, domain, item);
     let strange: Vec<_> = items(value, domain).into_iter().filter(strange).collect();
     // One comparison singles out a special value; it does not say that there are no others.
@@ -104,7 +106,8 @@ fn is_recognised(trace: &Trace, domain: &Domain, item: &Value) -> bool {
         && trace.uses.iter().any(|used| {
             used.kind == UseKind::NamesVariable && used.subject.contains_str(item.to_ascii_uppercase())
         });
-    domain.tested.contains(item) || domain.described.contains(item) || passes || recased
+    // A wildcard works only where the code compares the very item with it, which `passes` sees.
+    (domain.tested.contains(item) && domain.wildcard.as_ref() != Some(item)) || domain.described.contains(item) || passes || recased
 }
 
 /// A lenient check does not help a value that the exact comparisons after it all miss.
@@ -135,7 +138,7 @@ fn is_consumed(cx: Context, name: &str, trace: &Trace, domain: &Domain, item: &V
 
 fn is_blamed(cx: Context, name: &str) -> bool {
     let mut errors = cx.provenance().into_iter().flat_map(|provenance| &provenance.errors);
-    errors.any(|cause| super::super::causes::options(cause).contains(&name))
+    errors.any(|cause| causes::options(cause).contains(&name))
 }
 
 fn first_test<'a>(cx: Context, name: &str, trace: &'a Trace, domain: &Domain) -> Option<&'a Location> {
@@ -170,6 +173,7 @@ fn report(
     let quoted = listed(bad.iter().map(|item| format!("`{item}`")), 5);
     let message = match bad {
         [] => return None,
+        [item] if domain.wildcard.as_ref() == Some(item) => format!("{quoted} works only as the whole value of {name}"),
         [_] => format!("{quoted} is not a choice of {name}"),
         _ => format!("{quoted} are not choices of {name}"),
     };
@@ -189,8 +193,10 @@ fn report(
         let edit = Edit::set(name, Value::from_items(corrected));
         suggest(&mut finding, corrections.concat().join(";"), vec![edit]);
     } else if domain.kind == Kind::List {
-        let rest = value.items().filter(|item| !bad.contains(item));
-        finding.leads.push(vec![Edit::set(name, Value::from_items(rest))]);
+        let all = checklist(cx, name).and_then(|list| list.all).filter(|all| bad.contains(&all.word));
+        let all = all.and_then(|all| all.items).unwrap_or_default();
+        let items = distinct(all.into_iter().chain(value.items().filter(|item| !bad.contains(item))));
+        finding.leads.extend((!items.is_empty()).then(|| vec![Edit::set(name, Value::from_items(items))]));
     }
     Some(finding)
 }
