@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::words::{as_name, distinct, prefix, same_value, words};
+use super::words::{as_name, distinct, identifiers, prefix, same_value, words};
 use super::{Context, help, pattern};
 use crate::model::{EntryType, Trace, Use, UseKind, Value};
 
@@ -91,9 +91,15 @@ impl Domain {
             None => offered(cx, name, &tested, &described, is_list),
         };
         choices.retain(|choice| Some(choice) != wildcard.as_ref());
+        let takes_a_path = || {
+            let is_path = cx.value(name).is_some_and(|value| value.starts_with(b"/"));
+            ty == EntryType::String && (is_path || identifiers(&help).any(|word| word.eq_ignore_ascii_case("path")))
+        };
         let kind = match () {
             _ if is_list => Kind::List,
             _ if rule.is_some() || (strings.is_some() && !choices.is_empty()) => Kind::Choice,
+            // Words such as `auto` and `none` may stand beside any path.
+            _ if described.is_empty() && takes_a_path() => Kind::Text,
             _ if choices.len() > 1 && choices.iter().any(|choice| choice.as_bool().is_none()) => Kind::Choice,
             _ if ty == EntryType::String => Kind::Text,
             _ => undeclared_kind(cx, name),

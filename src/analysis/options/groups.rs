@@ -78,8 +78,10 @@ impl<'a> Owners<'a> {
     }
 
     fn by_declaration(&self, name: &str) -> Option<Group> {
-        if name.starts_with("CMAKE_") && !self.project_name.eq_ignore_ascii_case("cmake") {
-            return Some(Group { owner: Owner::Cmake, title: "CMake".into() });
+        let declared = self.cx.traces(name).find_map(|trace| trace.declaration.as_ref()?.cause.backtrace.innermost());
+        let is_projects = declared.is_some_and(|at| !self.cx.project.is_cmakes(&at.file));
+        if name.starts_with("CMAKE_") && (!is_projects || self.cx.project.documented().contains(name)) {
+            return Some(self.cmakes());
         }
         if let Some(search) = self.searches.get(name).filter(|_| !name.starts_with("CMAKE_")) {
             let searches = &self.cx.provenance()?.searches;
@@ -99,7 +101,7 @@ impl<'a> Owners<'a> {
             if cause.backtrace.0.iter().any(|at| finder(&at.file)) {
                 return Some(Group { owner: Owner::Dependency, title: "Packages".into() });
             } else if prefix(name, 1).is_none_or(|first| !first.eq_ignore_ascii_case(&self.project_name)) {
-                return Some(Group { owner: Owner::Cmake, title: "CMake".into() });
+                return Some(self.cmakes());
             }
         }
         // One project's helper macros declare options for another.
@@ -107,6 +109,11 @@ impl<'a> Owners<'a> {
         let own_line = self.cx.place(&cause.backtrace)?;
         let is_installed = self.by_file(&own_line.file, name).owner == Owner::Dependency;
         Some(self.by_file(&directory.filter(|_| !is_installed).unwrap_or(own_line).file, name))
+    }
+
+    fn cmakes(&self) -> Group {
+        let title = if self.project_name == "CMake" { "CMake (built in)" } else { "CMake" };
+        Group { owner: Owner::Cmake, title: title.into() }
     }
 
     pub fn by_file(&self, file: &Path, name: &str) -> Group {
@@ -141,7 +148,7 @@ impl<'a> Owners<'a> {
         let subproject = self.subprojects.values().filter(|title| title.eq_ignore_ascii_case(first)).min();
         let searched = self.cx.entry(name).is_some_and(|entry| entry.ty.is_path());
         let (owner, title) = match subproject {
-            _ if first == "CMAKE" => (Owner::Cmake, "CMake"),
+            
             _ if Some(first) == self.own_prefix || first == "BUILD" => (Owner::Project, &*self.project_name),
             Some(title) => (Owner::Subproject, *title),
             None if searched => (Owner::Dependency, "Packages"),

@@ -24,26 +24,14 @@ pub struct ModeTrial {
     pub detail: String,
 }
 
-/// In a boolean's name or among a choice's values, these say that it picks a source.
+/// Among a choice's values, these say that it picks a source.
 const SOURCES: [&str; 16] = [
-    "SYSTEM",
-    "BUNDLED",
-    "VENDORED",
-    "INSTALLED",
-    "PREINSTALLED",
-    "EXTERNAL",
-    "BUILTIN",
-    "PREBUILT",
-    "PREBUILDS",
-    "PREBUILD",
-    "FETCH",
-    "DOWNLOAD",
-    "INTERNAL",
-    "SOURCE",
-    "PACKAGE",
-    "SUBMODULE",
+    "SYSTEM", "BUNDLED", "VENDORED", "INSTALLED", "PREINSTALLED", "EXTERNAL", "BUILTIN", "PREBUILT",
+    "PREBUILDS", "PREBUILD", "FETCH", "DOWNLOAD", "INTERNAL", "SOURCE", "PACKAGE", "SUBMODULE",
 ];
-/// Those of [`SOURCES`] that mean nothing else in a name.
+/// So many of [`SOURCES`] may say so in a boolean's name too.
+const NAMED_SOURCES: usize = 13;
+/// So many of them say so even where no search bears it out.
 const CLEAR_SOURCES: usize = 5;
 const FILLERS: [&str; 13] = [
     "USE", "BUILD", "WITH", "ENABLE", "OPTION", "MODE", "DEP", "PROVIDER", "PREFER", "FORCE", "FROM", "LIB",
@@ -62,7 +50,8 @@ pub fn attach(cx: Context, all: &mut Vec<Dependency>) {
         let named = modes.iter().filter(|(_, subject)| is_named(subject, &dependency.name));
         let named = named.max_by_key(|(mode, subject)| (guards.contains(&&*mode.option), subject.len()));
         // Everything inside a bundled dependency lies under its mode's condition too.
-        let near = dependency.cause.iter().flat_map(|cause| cause.guard.conditions().take(1));
+        let is_whole = dependency.is_package || dependency.supply == Supply::Download;
+let near = dependency.cause.iter().filter(|_| is_whole).flat_map(|cause| cause.guard.conditions().take(1));
         let mut near = near.flat_map(|condition| &condition.options);
         let guarding = || near.find_map(|option| modes.iter().find(|(mode, _)| mode.option == *option));
         dependency.mode = named.or_else(guarding).map(|(mode, _)| mode.clone());
@@ -96,7 +85,7 @@ fn mode(cx: Context, name: &str) -> Option<Mode> {
         Kind::Bool if causes::is_setting(cx, name) && !name.ends_with("_MODE") => {
             // A source is chosen with a verb: USE_SYSTEM_X is a mode, LOADER_SYSTEM_LIBRARY is not.
             let parts: Vec<_> = words(name).collect();
-            let at = parts.iter().position(|word| SOURCES.contains(word))?;
+            let at = parts.iter().position(|word| SOURCES[..NAMED_SOURCES].contains(word))?;
             let follows_verb = at <= 1 || FILLERS.contains(&parts[at - 1]) || at + 1 == parts.len();
             follows_verb.then(|| [true, false].map(Value::from_bool).into())?
         }

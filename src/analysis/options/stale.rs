@@ -147,7 +147,12 @@ fn telling_flags(flags: &Value) -> BTreeSet<String> {
             && !["-Werror", "-Wl,", "-Wa,", "-Wp,"].iter().any(|it| flag.starts_with(it));
         is_warning || ["-g", "-O", "-pipe", "-fdiagnostics", "-fcolor"].iter().any(|it| flag.starts_with(it))
     };
-    flags.to_string().split([' ', ';']).filter(|flag| !flag.is_empty() && !is_harmless(flag)).map(str::to_owned).collect()
+    flags
+        .to_string()
+        .split([' ', ';'])
+        .filter(|flag| !flag.is_empty() && !is_harmless(flag))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Goes by the help that the `Check*` modules and `try_compile` give their results.

@@ -14,8 +14,8 @@ use crate::eval::machine::{Machine, Site};
 use crate::eval::project::RuleKind;
 use crate::eval::symbols::Sym;
 use crate::model::{
-    Cause, CheckFlags, Condition, Declaration, Dependent, Download, Guard, Override, Provenance, Search, SearchKind,
-    Trace, Use, UseKind, Value,
+    Cause, CheckFlags, Condition, Declaration, Dependent, Download, Guard, Override, Provenance, Search,
+    SearchKind, Trace, Use, UseKind, Value,
 };
 
 impl Machine<'_> {
@@ -26,17 +26,23 @@ impl Machine<'_> {
         let name = |name: &Sym| self.memory.symbols.string(*name);
         let tools = builder.missing_tools();
         let target = |index: usize| Arc::from(self.project.targets[index].name.to_str_lossy());
-        let is_list = |record: &Record| record.uses.kept.iter().any(|(how, ..)| matches!(how, How::Iterated | How::StandsFor(_)));
-        let lists: BTreeSet<_> = recorder.records.iter().filter(|(_, it)| is_list(it)).map(|(it, _)| name(it)).collect();
+        let is_list = |record: &Record| {
+            record.uses.kept.iter().any(|(how, ..)| matches!(how, How::Iterated | How::StandsFor(_)))
+        };
+        let lists: BTreeSet<_> =
+            recorder.records.iter().filter(|(_, it)| is_list(it)).map(|(it, _)| name(it)).collect();
         let values = |texts: &[&[u8]]| texts.iter().map(|text| Value::from(*text)).collect();
-        Provenance { variables: recorder
+        Provenance {
+            variables: recorder
                 .records
                 .iter()
                 .map(|(it, record)| (name(it), builder.trace(*it, record)))
                 .collect(),
             lists: lists.into_iter().collect(),
             checks: (recorder.checks.iter())
-                .map(|(it, (required, general))| (name(it), CheckFlags { required: values(required), general: values(general) }))
+                .map(|(it, (required, general))| {
+                    (name(it), CheckFlags { required: values(required), general: values(general) })
+                })
                 .collect(),
             searches: recorder.searches.iter().map(|record| builder.search(record, &tools)).collect(),
             targets: recorder

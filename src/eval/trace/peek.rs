@@ -26,16 +26,19 @@ impl<'a> Machine<'a> {
         for test in words(branch).split(|word| *word.raw == *b"AND") {
             let ([not, name] | [not, _, name]) = test else { return None };
             let is_plain = *not.raw == *b"NOT" && (test.len() == 2 || *test[1].raw == *b"DEFINED");
-            let name = name.raw.strip_prefix(b"CACHE{").and_then(|it| it.strip_suffix(b"}")).unwrap_or(&name.raw);
+            let name =
+                name.raw.strip_prefix(b"CACHE{").and_then(|it| it.strip_suffix(b"}")).unwrap_or(&name.raw);
             absent.push(self.memory.symbols.find(name).filter(|_| is_plain)?);
         }
         let mut calls = branch.body.iter().map(|statement| match &statement.kind {
             Kind::Call(call) => Some((call, statement.line)),
             _ => None,
         });
-        let (call, line) = calls.find(|it| it.is_none_or(|(call, _)| self.memory.symbols.name(call.name) != b"message"))??;
+        let (call, line) = calls
+            .find(|it| it.is_none_or(|(call, _)| self.memory.symbols.name(call.name) != b"message"))??;
         let name = self.assigned_by(call).filter(|name| absent.contains(name) && self.is_option(*name))?;
-        let others_hold = absent.iter().all(|other| *other == name || self.peek(*other).is_none_or(|it| is_off(&it)));
+        let others_hold =
+            absent.iter().all(|other| *other == name || self.peek(*other).is_none_or(|it| is_off(&it)));
         let has_default = self.record(name).declaration.is_some_and(|(default, ..)| !default.is_empty());
         let values = call.args.get(1..call.args.iter().position(|arg| *arg.raw == *b"CACHE")?)?;
         if has_default || !others_hold {
@@ -46,7 +49,8 @@ impl<'a> Machine<'a> {
             sources.push(source);
             Some(self.peek(source).unwrap_or_default().text)
         };
-        let items: Vec<_> = values.iter().map(|value| self.expansion(value, &mut value_of)).collect::<Option<_>>()?;
+        let items: Vec<_> =
+            values.iter().map(|value| self.expansion(value, &mut value_of)).collect::<Option<_>>()?;
         let mut flow = Flow::NONE;
         for source in sources {
             let own = match self.normal(source) {
@@ -148,7 +152,8 @@ impl<'a> Machine<'a> {
             let (left, right) = (&words[0], &words[2]);
             let how = match words[1].literal()?.symbol()? {
                 sym::STREQUAL => How::Equals(self.fixed_operand(right)?),
-                sym::IN_LIST => How::Among(self.fixed_value(right.literal()?.symbol()?)?),
+                sym::MATCHES => How::Matches(self.fixed_text(right)?, false),
+sym::IN_LIST => How::Among(self.fixed_value(right.literal()?.symbol()?)?),
                 _ => return None,
             };
             Some((named(left)?, how))
@@ -202,7 +207,11 @@ impl<'a> Machine<'a> {
         self.expansion(word, &mut |name| self.fixed_value(name))
     }
 
-    fn expansion(&self, word: &'a Argument, value_of: &mut dyn FnMut(Sym) -> Option<&'a [u8]>) -> Option<&'a [u8]> {
+    fn expansion(
+        &self,
+        word: &'a Argument,
+        value_of: &mut dyn FnMut(Sym) -> Option<&'a [u8]>,
+    ) -> Option<&'a [u8]> {
         match &word.form {
             Form::Literal(_) => Some(&word.raw),
             Form::Variable(name) => value_of(*name),

@@ -123,7 +123,8 @@ impl<'a> Machine<'a> {
     pub fn note_computed_name(&mut self, name: &[u8], flow: Flow) {
         if self.place.file != self.recorder.file.0 {
             let file = self.current_file();
-            let is_check = self.is_standard_module(file) && file.rsplit_str("/").next().is_some_and(|it| it.starts_with(b"Check"));
+            let is_check = self.is_standard_module(file)
+                && file.rsplit_str("/").next().is_some_and(|it| it.starts_with(b"Check"));
             self.recorder.file = (self.place.file, is_check);
         }
         if self.recorder.file.1 {

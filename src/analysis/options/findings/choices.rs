@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::super::{Context, causes, checklist};
 use super::super::domain::{Domain, Kind, is_own_text};
 use super::super::words::{as_name, distinct, has_words, listed};
+use super::super::{Context, causes, checklist};
 use super::suggest;
 use crate::model::text::nearest;
 use crate::model::{Code, Edit, Finding, Location, Severity, Trace, Use, UseKind, Value};
@@ -80,7 +80,7 @@ pub fn at_a_glance(cx: Context, name: &str, value: &Value, domain: &Domain) -> O
     };
     let takes_truth = cx.traces(name).flat_map(|trace| &trace.uses).any(|used| used.kind == UseKind::Truth);
     bad.retain(|item| !(is_choice(item) || is_build_type(item) || (takes_truth && item.as_bool().is_some())));
-    let has_choices = !domain.described.is_empty() || domain.choices.len() > 1;
+    let has_choices = !domain.described.is_empty() || (domain.kind != Kind::Text && domain.choices.len() > 1);
     report(cx, name, value, domain, &bad, Severity::Warning).filter(|_| has_choices)
 }
 
@@ -107,7 +107,10 @@ fn is_recognised(trace: &Trace, domain: &Domain, item: &Value) -> bool {
             used.kind == UseKind::NamesVariable && used.subject.contains_str(item.to_ascii_uppercase())
         });
     // A wildcard works only where the code compares the very item with it, which `passes` sees.
-    (domain.tested.contains(item) && domain.wildcard.as_ref() != Some(item)) || domain.described.contains(item) || passes || recased
+    (domain.tested.contains(item) && domain.wildcard.as_ref() != Some(item))
+        || domain.described.contains(item)
+        || passes
+        || recased
 }
 
 /// A lenient check does not help a value that the exact comparisons after it all miss.
@@ -173,7 +176,9 @@ fn report(
     let quoted = listed(bad.iter().map(|item| format!("`{item}`")), 5);
     let message = match bad {
         [] => return None,
-        [item] if domain.wildcard.as_ref() == Some(item) => format!("{quoted} works only as the whole value of {name}"),
+        [item] if domain.wildcard.as_ref() == Some(item) => {
+            format!("{quoted} works only as the whole value of {name}")
+        }
         [_] => format!("{quoted} is not a choice of {name}"),
         _ => format!("{quoted} are not choices of {name}"),
     };

@@ -11,8 +11,7 @@ use crate::model::{Ask, Code, Edit, Finding, Override, OverrideKind, Severity, U
 pub fn check(cx: Context, ask: &Ask, domain: &Domain) -> Option<Finding> {
     let (name, outcome) = (&*ask.name, cx.outcome()?);
     let deciding = causes::deciding_override(cx, name);
-    let removed = !outcome.cache.contains_key(name) && deciding.is_none();
-    let effective = cx.effective(name).filter(|_| !removed)?;
+    let effective = cx.effective(name)?;
     if is_honoured(cx, ask, effective, domain, deciding) {
         return None;
     }
