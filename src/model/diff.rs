@@ -53,12 +53,13 @@ impl<T> Default for Delta<T> {
 }
 
 impl<T> Delta<T> {
-    pub fn between(before: impl IntoIterator<Item = T>, after: impl IntoIterator<Item = T>) -> Self
+    pub fn between<I>(before: I, after: I) -> Self
     where
+        I: IntoIterator<Item = T, IntoIter: Clone>,
         T: Ord + Clone,
     {
-        let (before, after): (Vec<T>, Vec<T>) = (before.into_iter().collect(), after.into_iter().collect());
-        if before == after {
+        let (before, after) = (before.into_iter(), after.into_iter());
+        if before.clone().eq(after.clone()) {
             return Self::default();
         }
         let (before, after) = (BTreeSet::from_iter(before), BTreeSet::from_iter(after));
@@ -259,9 +260,16 @@ fn target_change(before: &[&Target], after: &[&Target], depth: Depth) -> Option<
     let compared = |edge: &Edge| {
         depth.links && (depth.link_only || !(edge.link_only && edge.kind == EdgeKind::Interface))
     };
+    // Of a link that is no target, the File API does not say whether it is public or private.
+    let kind = |edge: &Edge| match edge.kind {
+        EdgeKind::Public if edge.target.is_none() && depth.link_only && !depth.same_source => {
+            EdgeKind::Private
+        }
+        kind => kind,
+    };
     let [old_links, new_links] = [before, after].map(|copies| {
         let links = copies.iter().flat_map(|target| target.links());
-        links.filter(|edge| compared(edge)).map(|edge| (&edge.name, edge.kind))
+        links.filter(|edge| compared(edge)).map(|edge| (&edge.name, kind(edge)))
     });
     let change = TargetChange {
         name: old.name.clone(),

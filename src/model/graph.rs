@@ -133,12 +133,12 @@ impl Target {
     }
 
     /// Its direct links, of any visibility.
-    pub fn links(&self) -> impl Iterator<Item = &Edge> {
+    pub fn links(&self) -> impl Iterator<Item = &Edge> + Clone {
         self.edges.iter().filter(|edge| edge.kind.is_link())
     }
 
     /// The object libraries whose objects are among its inputs.
-    pub fn objects(&self) -> impl Iterator<Item = &Edge> {
+    pub fn objects(&self) -> impl Iterator<Item = &Edge> + Clone {
         self.edges.iter().filter(|edge| edge.kind == EdgeKind::Objects)
     }
 

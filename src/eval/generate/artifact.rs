@@ -2,12 +2,13 @@
 
 use bstr::ByteSlice;
 
-use super::expression::{Scope, has_expression};
+use super::expression::Scope;
 use super::{Generator, Memo};
+use crate::eval::commands::string::has_expression;
 use crate::eval::machine::{Stop, fail};
 use crate::eval::path;
 use crate::eval::project::{Target, TargetIndex};
-use crate::eval::symbols::sym;
+use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
 use crate::model::{TargetKind, is_on};
 
@@ -21,6 +22,18 @@ pub struct Artifact<'a> {
     /// What follows `path` in the name of the real file, and in the soname.
     pub version: &'a [u8],
     pub soversion: &'a [u8],
+}
+
+/// The properties and variables that name and place one kind of file.
+#[derive(Clone, Copy)]
+pub struct Naming {
+    /// The variables for the prefix and the suffix.
+    affixes: [Sym; 2],
+    /// The most specific first.
+    names: [Sym; 5],
+    postfix: Sym,
+    /// For this configuration, and for any.
+    directories: [Sym; 2],
 }
 
 /// The configuration of an imported target that stands for the one being built.
@@ -43,38 +56,52 @@ impl<'a> Generator<'_, 'a> {
         Ok(artifact)
     }
 
+    fn naming(&mut self, kind: TargetKind) -> Naming {
+        let (m, upper, has_dlls) = (&mut *self.m, self.upper_configuration, self.has_dlls);
+        *self.naming.entry(kind).or_insert_with(|| {
+            let (variable, output): (&[u8], &[u8]) = match kind {
+                TargetKind::Executable => (b"CMAKE_EXECUTABLE", b"RUNTIME"),
+                TargetKind::SharedLibrary => {
+                    (b"CMAKE_SHARED_LIBRARY", if has_dlls { b"RUNTIME" } else { b"LIBRARY" })
+                }
+                TargetKind::ModuleLibrary => (b"CMAKE_SHARED_MODULE", b"LIBRARY"),
+                _ => (b"CMAKE_STATIC_LIBRARY", b"ARCHIVE"),
+            };
+            Naming {
+                affixes: [m.compose(&[variable, b"_PREFIX"]), m.compose(&[variable, b"_SUFFIX"])],
+                names: [
+                    m.compose(&[output, b"_OUTPUT_NAME_", upper]),
+                    m.compose(&[output, b"_OUTPUT_NAME"]),
+                    m.compose(&[b"OUTPUT_NAME_", upper]),
+                    m.compose(&[upper, b"_OUTPUT_NAME"]),
+                    sym::OUTPUT_NAME,
+                ],
+                postfix: m.compose(&[upper, b"_POSTFIX"]),
+                directories: [
+                    m.compose(&[output, b"_OUTPUT_DIRECTORY_", upper]),
+                    m.compose(&[output, b"_OUTPUT_DIRECTORY"]),
+                ],
+            }
+        })
+    }
+
     fn name_artifact(&mut self, target: TargetIndex) -> Artifact<'a> {
         let Target { name, kind, directory, .. } = *self.target(target);
-        let (arena, upper) = (self.m.arena, self.upper_configuration);
-        let (variable, output): (&[u8], &[u8]) = match kind {
-            TargetKind::Executable => (b"CMAKE_EXECUTABLE", b"RUNTIME"),
-            TargetKind::SharedLibrary => {
-                (b"CMAKE_SHARED_LIBRARY", if self.has_dlls { b"RUNTIME" } else { b"LIBRARY" })
-            }
-            TargetKind::ModuleLibrary => (b"CMAKE_SHARED_MODULE", b"LIBRARY"),
-            _ => (b"CMAKE_STATIC_LIBRARY", b"ARCHIVE"),
-        };
-        let [prefix, suffix] =
-            [(sym::PREFIX, b"_PREFIX"), (sym::SUFFIX, b"_SUFFIX")].map(|(property, end)| {
+        let (arena, naming) = (self.m.arena, self.naming(kind));
+        let [prefix, suffix] = [(sym::PREFIX, naming.affixes[0]), (sym::SUFFIX, naming.affixes[1])].map(
+            |(property, variable)| {
                 self.property(target, property)
-                    .or_else(|| self.variable(directory, &[variable, end]))
-                    .unwrap_or_default()
-            });
-        let names: [&[&[u8]]; 5] = [
-            &[output, b"_OUTPUT_NAME_", upper],
-            &[output, b"_OUTPUT_NAME"],
-            &[b"OUTPUT_NAME_", upper],
-            &[upper, b"_OUTPUT_NAME"],
-            &[b"OUTPUT_NAME"],
-        ];
-        let given = names
+                    .unwrap_or_else(|| self.m.variable_in(directory, variable).unwrap_or_default().text)
+            },
+        );
+        let given = naming
+            .names
             .into_iter()
-            .find_map(|name| self.property_named(target, name))
+            .find_map(|name| self.property(target, name))
             .filter(|name| !name.is_empty());
         let stem = self.expand_for(target, given.unwrap_or(name));
-        let postfix = self.property_named(target, &[upper, b"_POSTFIX"]).unwrap_or_default();
-        let base = arena.concat(&[stem, postfix]);
-        let folder = self.output_directory(target, output);
+        let base = arena.concat(&[stem, self.property(target, naming.postfix).unwrap_or_default()]);
+        let folder = self.output_directory(target, naming);
         let (version, soversion) = self.versions(target);
         Artifact {
             path: arena.concat(&[folder, b"/", prefix, base, suffix]),
@@ -91,11 +118,10 @@ impl<'a> Generator<'_, 'a> {
         self.expand(Val::new(text), Scope::free(directory, Some(target)), site).0
     }
 
-    fn output_directory(&mut self, target: TargetIndex, output: &[u8]) -> &'a [u8] {
+    fn output_directory(&mut self, target: TargetIndex, naming: Naming) -> &'a [u8] {
         let Target { kind, directory, .. } = *self.target(target);
-        let specific =
-            self.property_named(target, &[output, b"_OUTPUT_DIRECTORY_", self.upper_configuration]);
-        let given = specific.or_else(|| self.property_named(target, &[output, b"_OUTPUT_DIRECTORY"]));
+        let specific = self.property(target, naming.directories[0]);
+        let given = specific.or_else(|| self.property(target, naming.directories[1]));
         let old_variable: &[u8] =
             if kind == TargetKind::Executable { b"EXECUTABLE_OUTPUT_PATH" } else { b"LIBRARY_OUTPUT_PATH" };
         let folder = match given {

@@ -4,7 +4,8 @@ use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Generator;
-use super::expression::{Scope, has_expression};
+use super::expression::Scope;
+use crate::eval::commands::string::has_expression;
 use crate::eval::flow::Flow;
 use crate::eval::machine::Site;
 use crate::eval::path;
@@ -212,7 +213,7 @@ impl<'a> Generator<'_, 'a> {
             return text.text;
         }
         // These two only choose the configuration for their content.
-        let plain = match text.contains_str("_CONFIG:") {
+        let plain = match text.windows(8).any(|window| window == b"_CONFIG:") {
             true => text.with_text(
                 self.m
                     .arena
@@ -227,7 +228,8 @@ impl<'a> Generator<'_, 'a> {
 
     /// Evaluates the commands that each target runs, and works out what it waits for.
     pub(super) fn trace_commands(&mut self) {
-        // For each command, the last target that reached it.
+        // For each command and each target, the last target that reached it.
+        let mut ordered = vec![usize::MAX; self.facts.len()];
         let mut reached = vec![usize::MAX; self.commands.all.len()];
         for target in self.targets() {
             let mut order = self.declared_order(target);
@@ -242,8 +244,7 @@ impl<'a> Generator<'_, 'a> {
                     _ => {}
                 }
             }
-            let mut seen = FxHashSet::default();
-            order.retain(|(needed, _)| seen.insert(*needed));
+            order.retain(|&(needed, _)| std::mem::replace(&mut ordered[needed], target) != target);
             self.facts[target].order = self.m.arena.copy(&order);
         }
     }

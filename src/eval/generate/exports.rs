@@ -3,10 +3,11 @@
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::expression::{Call, Node, has_expression, literal};
+use super::expression::{Call, Node, literal};
 use super::files::Kept;
 use super::lookup::Entry;
 use super::{Generator, Usage};
+use crate::eval::commands::string::has_expression;
 use crate::eval::flow::Flow;
 use crate::eval::machine::Site;
 use crate::eval::path;

@@ -3,7 +3,8 @@
 use bstr::ByteSlice;
 
 use super::Generator;
-use super::expression::{Scope, has_expression};
+use super::expression::Scope;
+use crate::eval::commands::string::has_expression;
 use crate::eval::machine::{Policies, Site, Stop, fail};
 use crate::eval::path;
 use crate::eval::project::{DirectoryId, RuleKind};

@@ -74,11 +74,14 @@ impl<'a> Generator<'_, 'a> {
             names.TRANSITIVE_COMPILE_PROPERTIES,
             names.TRANSITIVE_LINK_PROPERTIES,
         ];
-        let properties = self.m.project.targets.iter().flat_map(|target| target.properties.iter());
-        let named = properties
-            .filter(|(name, _)| lists.contains(name))
-            .flat_map(|(_, list)| self.m.arena.items(list));
-        self.custom_usage_requirements = named.map(|name| name.text).collect();
+        let mut named = Vec::new();
+        for list in lists.into_iter().filter(|&list| self.is_in_use(list)) {
+            named.extend(
+                self.targets()
+                    .flat_map(|target| self.m.arena.items(self.target(target).properties.raw(list))),
+            );
+        }
+        self.custom_usage_requirements = named.into_iter().map(|name| name.text).collect();
     }
 
     /// The languages that the target's own and bundled objects are compiled from.

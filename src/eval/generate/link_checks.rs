@@ -110,7 +110,8 @@ impl<'a> Generator<'_, 'a> {
             let could_be_target =
                 || !matches!(name[0], b'-' | b'$' | b'`') && name.find_byteset(b"/\\").is_none();
             if link.target.is_none()
-                && (name.contains_str("::") && self.m.project.directories[directory].policies.is_new(28)
+                && (name.windows(2).any(|pair| pair == b"::")
+                    && self.m.project.directories[directory].policies.is_new(28)
                     || only_targets && could_be_target())
             {
                 let text = format!(

@@ -165,8 +165,8 @@ impl<'a> Generator<'_, 'a> {
         }
         let mut flags = WholeArchive::default();
         for link in &mut linked {
-            let name = if link.target.is_some() { "".into() } else { link.name.to_str_lossy() };
-            link.whole_archive = flags.takes(&name) || link.feature == Some(b"WHOLE_ARCHIVE");
+            let name = if link.target.is_some() { "" } else { link.name.to_str().unwrap_or_default() };
+            link.whole_archive = flags.takes(name) || link.feature == Some(b"WHOLE_ARCHIVE");
         }
         objects.dedup();
         (links.link, links.objects) = (self.m.arena.copy(&linked), self.m.arena.copy(&objects));
@@ -185,7 +185,7 @@ impl<'a> Generator<'_, 'a> {
     ) {
         let (policies, mut feature) = (self.target(owner).policies, None);
         for item in self.m.arena.items(Val::new(list)) {
-            let name = item.text.trim_with(|c| matches!(c, ' ' | '\t' | '\r' | '\n'));
+            let name = item.text.trim_ascii();
             if name.len() != item.len() && policies.is_new(4) {
                 let message = format!(
                     "Target {} links to \"{item}\", which has leading or trailing blanks",

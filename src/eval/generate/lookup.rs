@@ -1,7 +1,7 @@
 //! Finds targets, properties and variables for the generate step.
 
 use bstr::ByteSlice;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Generator;
 use super::expression::{Role, Scope};
@@ -31,21 +31,30 @@ names! {
     INTERFACE_LINK_LIBRARIES_DIRECT INTERFACE_LINK_LIBRARIES_DIRECT_EXCLUDE LINK_LIBRARIES_ONLY_TARGETS
     LINK_LIBRARY_OVERRIDE LINK_DEPENDS INTERFACE_LINK_DEPENDS INTERFACE_POSITION_INDEPENDENT_CODE
     UNITY_BUILD PRECOMPILE_HEADERS_REUSE_FROM AUTOMOC AUTOUIC AUTORCC VERIFY_INTERFACE_HEADER_SETS
-    OBJECT_DEPENDS COMPILE_FLAGS VERSION SOVERSION
+    OBJECT_DEPENDS COMPILE_FLAGS LINKER_TYPE VERSION SOVERSION
     C_VISIBILITY_PRESET CXX_VISIBILITY_PRESET VISIBILITY_INLINES_HIDDEN WINDOWS_EXPORT_ALL_SYMBOLS
     COMPATIBLE_INTERFACE_BOOL COMPATIBLE_INTERFACE_STRING COMPATIBLE_INTERFACE_NUMBER_MIN
     COMPATIBLE_INTERFACE_NUMBER_MAX TRANSITIVE_COMPILE_PROPERTIES TRANSITIVE_LINK_PROPERTIES
 }
 
-/// The names that every directory sees, and those that some directory has a meaning of its own for.
-pub fn target_names<'a>(m: &Machine<'a>) -> (FxHashMap<&'a [u8], Named>, FxHashSet<&'a [u8]>) {
-    let text = |(name, named): (&Sym, &Named)| match named.is_alias {
-        true => m.name(*name).text,
+pub fn target_names<'a>(m: &Machine<'a>) -> FxHashMap<&'a [u8], Option<Named>> {
+    let text = |name: Sym, named: Named| match named.is_alias {
+        true => m.name(name).text,
         false => m.project.targets[named.target].name,
     };
+    let global = m.project.names.iter().map(|(&name, &named)| (text(name, named), Some(named)));
     let local = m.project.directories.iter().flat_map(|directory| &directory.local_names);
-    let global = m.project.names.iter().map(|entry| (text(entry), *entry.1));
-    (global.collect(), local.map(|(name, (named, _))| text((name, named))).collect())
+    global.chain(local.map(|(&name, &(named, _))| (text(name, named), None))).collect()
+}
+
+pub fn properties_in_use(m: &Machine<'_>) -> Vec<bool> {
+    let mut in_use = vec![false; m.memory.symbols.count()];
+    m.project
+        .targets
+        .iter()
+        .flat_map(|target| target.properties.names())
+        .for_each(|name| in_use[name.index()] = true);
+    in_use
 }
 
 /// One command's part of a list property.
@@ -70,10 +79,9 @@ impl<'a> Generator<'_, 'a> {
     }
 
     pub(super) fn named(&self, name: &[u8], directory: DirectoryId) -> Option<Named> {
-        match self.local_names.contains(name) {
-            true => self.m.project.lookup(self.m.memory.symbols.find(name)?, directory),
-            false => self.global_names.get(name).copied(),
-        }
+        self.target_names
+            .get(name)?
+            .or_else(|| self.m.project.lookup(self.m.memory.symbols.find(name)?, directory))
     }
 
     pub(super) fn find(&self, name: &[u8], directory: DirectoryId) -> Option<TargetIndex> {
@@ -85,7 +93,7 @@ impl<'a> Generator<'_, 'a> {
         // A broken project can miss thousands of targets, and each search reads every name.
         const SUGGESTIONS: usize = 20;
         let name = name.to_str_lossy();
-        let known = self.global_names.keys().chain(&self.local_names).filter_map(|name| name.to_str().ok());
+        let known = self.target_names.keys().filter_map(|name| name.to_str().ok());
         match (self.shared.reported.len() < SUGGESTIONS).then(|| nearest(&name, known)).flatten() {
             Some(meant) => format!("there is no target \"{name}\"; did you mean \"{meant}\"?"),
             None => format!("there is no target \"{name}\""),
@@ -124,8 +132,17 @@ impl<'a> Generator<'_, 'a> {
         !imported && (*kind != TargetKind::InterfaceLibrary || has_files())
     }
 
+    /// Whether any target has this property.
+    pub(super) fn is_in_use(&self, name: Sym) -> bool {
+        self.properties_in_use.get(name.index()) == Some(&true)
+    }
+
     /// A property that shapes the outcome.
+    #[inline]
     pub(super) fn property(&mut self, target: TargetIndex, name: Sym) -> Option<&'a [u8]> {
+        if !self.is_in_use(name) {
+            return None;
+        }
         let value = self.target(target).properties.raw(name);
         self.m.taint(value.flow);
         value.if_set().map(|value| value.text)

@@ -16,18 +16,19 @@ mod links;
 mod lookup;
 mod reach;
 mod requirements;
+mod settings;
 mod sources;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::expression::{Node, Trail};
+use self::expression::{Node, Parser, Trail};
 use super::flow::Flow;
 use super::machine::{Machine, Site, Stop};
 use super::project::{DirectoryId, Named, TargetIndex};
 use super::symbols::sym;
 use super::value::Val;
-use crate::model::Graph;
+use crate::model::{Graph, TargetKind};
 
 /// The graph of the default configuration; `None` if generating is sure to fail, or was cut short.
 pub fn run(m: &mut Machine<'_>) -> Option<Graph> {
@@ -94,9 +95,12 @@ struct Generator<'g, 'a> {
     ninja: bool,
     has_dlls: bool,
     names: lookup::Names,
-    global_names: FxHashMap<&'a [u8], Named>,
-    local_names: FxHashSet<&'a [u8]>,
+    /// `None` for a name that some directory has a meaning of its own for.
+    target_names: FxHashMap<&'a [u8], Option<Named>>,
+    /// For each symbol, whether any target has a property of that name. Most have few.
+    properties_in_use: Vec<bool>,
     languages: languages::Table<'a>,
+    naming: FxHashMap<TargetKind, artifact::Naming>,
     /// The properties that `COMPATIBLE_INTERFACE_*` or `TRANSITIVE_*_PROPERTIES` name.
     custom_usage_requirements: FxHashSet<&'a [u8]>,
 
@@ -107,6 +111,7 @@ struct Generator<'g, 'a> {
     object_owners: FxHashMap<&'a [u8], TargetIndex>,
 
     trees: FxHashMap<&'a [u8], &'a [Node<'a>]>,
+    parser: Parser<'a>,
     trail: Trail<'a>,
     depth: usize,
     halted: bool,
@@ -136,7 +141,6 @@ enum Memo<T> {
 
 impl<'g, 'a> Generator<'g, 'a> {
     fn new(m: &'g mut Machine<'a>, shared: &'g mut Shared<'a>, configuration: Val<'a>) -> Self {
-        let (global_names, local_names) = lookup::target_names(m);
         Self {
             shared,
             configuration,
@@ -145,15 +149,17 @@ impl<'g, 'a> Generator<'g, 'a> {
             ninja: generator_name(m).contains_str("Ninja"),
             has_dlls: false,
             names: lookup::Names::new(m),
-            global_names,
-            local_names,
+            target_names: lookup::target_names(m),
+            properties_in_use: lookup::properties_in_use(m),
             languages: Default::default(),
+            naming: Default::default(),
             custom_usage_requirements: Default::default(),
             facts: vec![Facts::default(); m.project.targets.len()],
             reach: Default::default(),
             commands: Default::default(),
             object_owners: Default::default(),
             trees: Default::default(),
+            parser: Default::default(),
             trail: Default::default(),
             depth: 0,
             halted: false,

@@ -56,6 +56,9 @@ impl<'a> Generator<'_, 'a> {
 
     /// The targets that `head` links, directly or not, and that have the property.
     pub(super) fn providers(&mut self, head: TargetIndex, usage: Usage, property: Sym) -> Vec<TargetIndex> {
+        if property != LINKED_OBJECTS && !self.is_in_use(property) {
+            return Vec::new();
+        }
         if self.reach.by_property.is_some() {
             let Some(summary) = self.summary(usage, property) else { return Vec::new() };
             let lists: Vec<_> = self.links(head).targets(usage).map(|target| &summary[target]).collect();

@@ -5,14 +5,14 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use super::expression::{Role, Scope, has_expression};
+use super::expression::{Role, Scope};
 use super::{Generator, Usage};
+use crate::eval::commands::string::has_expression;
 use crate::eval::machine::{Stop, fail};
 use crate::eval::path;
-use crate::eval::project::{Target, TargetIndex};
+use crate::eval::project::{DirectoryId, Target, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
-use crate::model::is_on;
 
 impl<'a> Generator<'_, 'a> {
     pub(super) fn check_requirements(&mut self) {
@@ -36,7 +36,8 @@ impl<'a> Generator<'_, 'a> {
                     .for_each(|name| self.check_compile_property(head, head, name, language, &mut checked));
             }
             self.check_source_flags(head);
-            self.check_position_independence(head);
+            self.check_compatibility(head);
+            self.check_visibility(head, &languages[head]);
         }
         for (target, head) in self.used_by(&heads, Usage::Compile) {
             for &language in &languages[head] {
@@ -52,6 +53,7 @@ impl<'a> Generator<'_, 'a> {
         }
         self.check_imported_includes(&heads, &languages);
 
+        linkers.iter().for_each(|&head| self.check_linker_type(head));
         let own = linkers.iter().flat_map(|&head| {
             [sym::LINK_DIRECTORIES, self.names.LINK_DEPENDS].map(|name| (head, head, name))
         });
@@ -74,7 +76,7 @@ impl<'a> Generator<'_, 'a> {
         owner: TargetIndex,
         name: Sym,
         language: &'a [u8],
-        checked: &mut FxHashSet<(Sym, &'a [u8], &'a [u8], usize)>,
+        checked: &mut FxHashSet<(Sym, &'a [u8], &'a [u8], Option<DirectoryId>)>,
     ) {
         let Target { properties, site, .. } = self.target(owner);
         let (text, site, directory) = (properties.raw(name), *site, self.target(head).directory);
@@ -87,9 +89,9 @@ impl<'a> Generator<'_, 'a> {
         if text.is_empty() || !(conditional || is_includes || is_features) {
             return;
         }
-        let key =
-            if conditional { (name, text.text, language, directory) } else { (name, text.text, &[][..], 0) };
-        if checked.contains(&key) {
+        let key = |directory| (name, text.text, language, directory);
+        let here = conditional.then_some(directory);
+        if checked.contains(&key(None)) || here.is_some() && checked.contains(&key(here)) {
             return;
         }
         let scope = Scope { language, ..self.scope(head, owner, name, Role::Compile) };
@@ -99,7 +101,7 @@ impl<'a> Generator<'_, 'a> {
             if is_features {
                 return items.try_for_each(|feature| this.check_feature(head, feature.text));
             }
-            match items.find(|item| is_includes && strict && !path::is_absolute(item)) {
+            match (is_includes && strict).then(|| items.find(|item| !path::is_absolute(item))).flatten() {
                 Some(relative) => fail!(
                     "Target {} has the relative path \"{relative}\" among its include directories",
                     this.quoted_name(owner)
@@ -108,7 +110,7 @@ impl<'a> Generator<'_, 'a> {
             }
         });
         if !trail.by_head {
-            checked.insert(key);
+            checked.insert(key(here.filter(|_| trail.by_directory)));
         }
     }
 
@@ -120,7 +122,7 @@ impl<'a> Generator<'_, 'a> {
             _ => fail!("\"{}\" is not a compile feature", feature.as_bstr()),
         };
         let known = self.variable(self.target(head).directory, &[b"CMAKE_", language, b"_COMPILE_FEATURES"]);
-        if known.is_some_and(|known| !known.split_str(";").any(|name| name == feature)) {
+        if known.is_some_and(|known| !known.split(|byte| *byte == b';').any(|name| name == feature)) {
             fail!("The {} compiler does not have the feature \"{}\"", language.as_bstr(), feature.as_bstr());
         }
         Ok(())
@@ -179,30 +181,6 @@ impl<'a> Generator<'_, 'a> {
                     Scope { language, role: Role::Compile, ..Scope::free(directory, Some(head)) },
                     source.site,
                 );
-            }
-        }
-    }
-
-    /// A target and its dependencies must agree on whether it is position-independent.
-    fn check_position_independence(&mut self, head: TargetIndex) {
-        let required = self.names.INTERFACE_POSITION_INDEPENDENT_CODE;
-        let mut settled = None;
-        for provider in self.providers(head, Usage::Compile, required) {
-            let own = self.target(head).properties.raw(sym::POSITION_INDEPENDENT_CODE);
-            let Target { site, directory, .. } = *self.target(head);
-            let asked = self
-                .expand(
-                    self.target(provider).properties.raw(required),
-                    Scope::free(directory, Some(head)),
-                    site,
-                )
-                .0;
-            if *settled.get_or_insert(is_on(own.if_set().map_or(asked, |own| own.text))) != is_on(asked) {
-                let (head, provider) = (self.quoted_name(head), self.quoted_name(provider));
-                let text = format!(
-                    "POSITION_INDEPENDENT_CODE of {head} does not agree with what its dependency {provider} requires"
-                );
-                return self.error(site, own.flow, text);
             }
         }
     }

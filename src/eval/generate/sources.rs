@@ -65,6 +65,9 @@ impl<'a> Generator<'_, 'a> {
             }
         }
         for (kind, own, files, site) in self.target(target).file_sets.clone() {
+            if kind.is("CXX_MODULES") || kind.is("SOURCES") {
+                self.unknown(site, format!("file sets of type {kind} are not modelled"));
+            }
             if own {
                 let files =
                     self.expand(files, self.scope(target, target, sym::SOURCES, Role::Sources), site).0;
@@ -211,7 +214,7 @@ impl<'a> Generator<'_, 'a> {
 
     fn language_of(&mut self, directory: DirectoryId, file: &'a [u8]) -> Option<&'a [u8]> {
         let by_extension =
-            self.languages.of_extension(path::file_name(file).rsplit_once_str(".").unwrap_or_default().1);
+            file.rfind_byte(b'.').and_then(|dot| self.languages.of_extension(&file[dot + 1..]));
         if self.commands.is_main_dependency(directory, file) {
             return None;
         }

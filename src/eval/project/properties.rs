@@ -47,6 +47,11 @@ impl<'a> Properties<'a> {
         self.values.iter().copied().filter(|(_, value)| value.if_set().is_some())
     }
 
+    /// Every name that was written to, removed ones included.
+    pub fn names(&self) -> impl Iterator<Item = Sym> + '_ {
+        self.values.iter().map(|(name, _)| *name)
+    }
+
     #[inline]
     fn position(&self, name: Sym) -> Option<usize> {
         let scanned = self.values.iter().take(SCAN_LIMIT).position(|(key, _)| *key == name);

@@ -109,6 +109,8 @@ fn sources_and_usage_requirements() {
         target_sources(app PRIVATE $<TARGET_OBJECTS:app>) => depend on themselves
         set_property(TARGET lib PROPERTY INTERFACE_SOURCES b.c) target_link_libraries(app lib) => relative path
         set_property(TARGET app PROPERTY C_STANDARD 12) => invalid value
+        set_property(TARGET app PROPERTY C_VISIBILITY_PRESET secret) => unsupported visibility
+        set_target_properties(lib PROPERTIES COMPATIBLE_INTERFACE_STRING ABI INTERFACE_ABI 1) set_property(TARGET app PROPERTY ABI 2) target_link_libraries(app lib) => ABI of "app"
         set_target_properties(app PROPERTIES C_STANDARD 12 C_STANDARD_REQUIRED ON) => requires C12
         target_include_directories(app PRIVATE X_INCLUDE_DIR-NOTFOUND) => X_INCLUDE_DIR is NOTFOUND
         set_property(TARGET lib PROPERTY INTERFACE_INCLUDE_DIRECTORIES X-NOTFOUND) target_link_libraries(app lib) => relative path

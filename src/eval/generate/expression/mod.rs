@@ -13,10 +13,11 @@ mod text;
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-pub use self::parse::{Call, Node, has_expression, literal};
-use self::parse::{NESTING_LIMIT, parse};
+use self::parse::NESTING_LIMIT;
+pub use self::parse::{Call, Node, Parser, literal};
 use self::table::{Arity, Family, signature};
 use super::{Generator, Usage};
+use crate::eval::commands::string::has_expression;
 use crate::eval::flow::Flow;
 use crate::eval::machine::{Site, Stop, fail, unmodelled};
 use crate::eval::project::{DirectoryId, TargetIndex};
@@ -77,6 +78,8 @@ pub struct Trail<'a> {
     /// It may differ between linking and compiling.
     pub by_usage: bool,
     pub by_link_language: bool,
+    /// It may differ in another directory.
+    pub by_directory: bool,
     /// A value was left out, as a rough scope allows.
     pub incomplete: bool,
     /// The targets whose files it names.
@@ -134,7 +137,7 @@ impl<'a> Generator<'_, 'a> {
         if let Some(nodes) = self.trees.get(text) {
             return Ok(nodes);
         }
-        let Some(nodes) = parse(self.m.arena, text) else { return too_deep() };
+        let Some(nodes) = self.parser.parse(self.m.arena, text) else { return too_deep() };
         self.m.toil(text.len() / 16);
         self.trees.insert(text, nodes);
         Ok(nodes)
@@ -205,6 +208,10 @@ impl<'a> Generator<'_, 'a> {
                 fail!("it takes literal text")
             }
             (Family::Kept, [only]) => return self.nodes(only, scope),
+            (Family::Link, [only]) => {
+                let value = self.nodes(only, scope)?;
+                return self.link_expression(name, &[value], scope);
+            }
             _ => {}
         }
         let mut values = Vec::with_capacity(given);
@@ -218,6 +225,7 @@ impl<'a> Generator<'_, 'a> {
             values[wanted - 1] = self.joined(&values[wanted - 1..], b",")?;
             values.truncate(wanted);
         }
+        self.trail.by_directory |= matches!(family, Family::List | Family::Target | Family::Artifact);
         match family {
             Family::Dropped | Family::Kept => Ok(values[0]),
             Family::Text => self.text_expression(name, &values),

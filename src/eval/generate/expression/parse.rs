@@ -1,9 +1,7 @@
 //! Reads text with generator expressions into a tree. No text is malformed: a `$<` that is never
 //! closed is plain text.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
+use memchr::{memchr, memchr3};
 
 use crate::eval::arena::Arena;
 
@@ -24,12 +22,6 @@ pub struct Call<'a> {
     pub parameters: &'a [&'a [Node<'a>]],
 }
 
-#[inline]
-pub fn has_expression(text: &[u8]) -> bool {
-    static OPENER: LazyLock<Finder> = LazyLock::new(|| Finder::new("$<"));
-    memchr::memchr(b'$', text).is_some_and(|dollar| OPENER.find(&text[dollar..]).is_some())
-}
-
 /// The text of nodes that hold no expression.
 pub fn literal<'a>(nodes: &[Node<'a>]) -> Option<&'a [u8]> {
     match nodes {
@@ -39,53 +31,78 @@ pub fn literal<'a>(nodes: &[Node<'a>]) -> Option<&'a [u8]> {
     }
 }
 
-/// `None` if expressions nest deeper than [`NESTING_LIMIT`].
-pub fn parse<'a>(arena: Arena<'a>, text: &'a [u8]) -> Option<&'a [Node<'a>]> {
-    // The nodes of all open expressions, with their punctuation as text, which is how it stays if
-    // they are never closed. `marks` holds the places of that punctuation among the nodes.
-    let (mut nodes, mut marks) = (Vec::new(), Vec::new());
-    // For each open expression: its offset in the text, and its first mark.
-    let mut open: Vec<(usize, usize)> = Vec::new();
-    let (mut plain, mut position) = (0, 0);
-    while position < text.len() {
-        let in_name = open.last().map(|(_, first)| marks.len() == first + 1);
-        let width = match (text[position], in_name) {
-            (b'$', _) if text.get(position + 1) == Some(&b'<') => 2,
-            (b'>', Some(_)) | (b':', Some(true)) | (b',', Some(false)) => 1,
-            _ => {
-                position += 1;
+/// Keeps its working space from one text to the next.
+#[derive(Default)]
+pub struct Parser<'a> {
+    /// The nodes of all open expressions, with their punctuation as text, which is how it stays if
+    /// they are never closed.
+    nodes: Vec<Node<'a>>,
+    /// The places of that punctuation among the nodes.
+    marks: Vec<usize>,
+    /// For each open expression: its offset in the text, and its first mark.
+    open: Vec<(usize, usize)>,
+    parts: Vec<&'a [Node<'a>]>,
+}
+
+impl<'a> Parser<'a> {
+    /// `None` if expressions nest deeper than [`NESTING_LIMIT`].
+    pub fn parse(&mut self, arena: Arena<'a>, text: &'a [u8]) -> Option<&'a [Node<'a>]> {
+        self.nodes.clear();
+        self.marks.clear();
+        self.open.clear();
+        let mut plain = 0;
+        while let Some((position, width)) = self.next_punctuation(text, plain) {
+            if plain < position {
+                self.nodes.push(Node::Text(&text[plain..position]));
+            }
+            plain = position + width;
+            if let Some((start, first_mark)) = self.open.pop_if(|_| text[position] == b'>') {
+                self.close(arena, &text[start..plain], first_mark);
                 continue;
             }
-        };
-        if plain < position {
-            nodes.push(Node::Text(&text[plain..position]));
-        }
-        plain = position + width;
-        if let Some((start, first)) = open.pop_if(|_| text[position] == b'>') {
-            let ends = marks[first + 1..].iter().copied().chain([nodes.len()]);
-            let parts = marks[first..].iter().zip(ends).map(|(mark, end)| arena.copy(&nodes[mark + 1..end]));
-            let parts: Vec<_> = parts.collect();
-            let call =
-                Call { source: &text[start..plain], name: parts[0], parameters: arena.copy(&parts[1..]) };
-            nodes.truncate(marks[first]);
-            marks.truncate(first);
-            nodes.push(Node::Call(&arena.copy(&[call])[0]));
-        } else {
             if width == 2 {
-                open.push((position, marks.len()));
+                self.open.push((position, self.marks.len()));
             }
-            if open.len() > NESTING_LIMIT {
+            if self.open.len() > NESTING_LIMIT {
                 return None;
             }
-            marks.push(nodes.len());
-            nodes.push(Node::Text(&text[position..plain]));
+            self.marks.push(self.nodes.len());
+            self.nodes.push(Node::Text(&text[position..plain]));
         }
-        position = plain;
+        if plain < text.len() {
+            self.nodes.push(Node::Text(&text[plain..]));
+        }
+        Some(arena.copy(&self.nodes))
     }
-    if plain < text.len() {
-        nodes.push(Node::Text(&text[plain..]));
+
+    /// The place and width of the next `$<`, or of the next `:`, `,` or `>` that has a meaning.
+    fn next_punctuation(&self, text: &[u8], mut position: usize) -> Option<(usize, usize)> {
+        loop {
+            position += match self.open.last() {
+                None => memchr(b'$', &text[position..]),
+                Some((_, first)) if self.marks.len() == first + 1 => {
+                    memchr3(b'$', b'>', b':', &text[position..])
+                }
+                Some(_) => memchr3(b'$', b'>', b',', &text[position..]),
+            }?;
+            match &text[position..] {
+                [b'$', b'<', ..] => return Some((position, 2)),
+                [b'$', ..] => position += 1,
+                _ => return Some((position, 1)),
+            }
+        }
     }
-    Some(arena.copy(&nodes))
+
+    fn close(&mut self, arena: Arena<'a>, source: &'a [u8], first_mark: usize) {
+        let marks = &self.marks[first_mark..];
+        let ends = marks[1..].iter().copied().chain([self.nodes.len()]);
+        self.parts.clear();
+        self.parts.extend(marks.iter().zip(ends).map(|(mark, end)| arena.copy(&self.nodes[mark + 1..end])));
+        let call = Call { source, name: self.parts[0], parameters: arena.copy(&self.parts[1..]) };
+        self.nodes.truncate(marks[0]);
+        self.marks.truncate(first_mark);
+        self.nodes.push(Node::Call(&arena.copy(&[call])[0]));
+    }
 }
 
 #[cfg(test)]
@@ -122,7 +139,7 @@ mod tests {
                 (0..random.usize(..24)).flat_map(|_| pieces[random.usize(..pieces.len())]).copied().collect();
             Arena::with(&mut bump, |arena| {
                 let mut again = Vec::new();
-                written(parse(arena, arena.copy(&text)).unwrap(), &mut again);
+                written(Parser::default().parse(arena, arena.copy(&text)).unwrap(), &mut again);
                 assert_eq!(again, text);
             });
         }
@@ -132,8 +149,8 @@ mod tests {
     fn nesting_past_the_limit_is_refused() {
         Arena::with(&mut Bump::new(), |arena| {
             let nested = |depth| arena.copy(("$<1:".repeat(depth) + &">".repeat(depth)).as_bytes());
-            assert!(parse(arena, nested(NESTING_LIMIT)).is_some());
-            assert!(parse(arena, nested(100_000)).is_none());
+            assert!(Parser::default().parse(arena, nested(NESTING_LIMIT)).is_some());
+            assert!(Parser::default().parse(arena, nested(100_000)).is_none());
         });
     }
 }

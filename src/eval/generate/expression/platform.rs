@@ -59,6 +59,7 @@ impl<'a> Generator<'_, 'a> {
     }
 
     fn consulted_variable(&mut self, scope: Scope<'a>, name: &[&[u8]]) -> &'a [u8] {
+        self.trail.by_directory = true;
         let value = self.raw_variable(scope.directory, name);
         self.consult(value).unwrap_or_default()
     }

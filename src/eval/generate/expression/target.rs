@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::platform::is_word;
 use super::{Generator, Role, Scope, Text, Usage, not_modelled, truth};
+use crate::eval::commands::string::has_expression;
 use crate::eval::flow::Flow;
 use crate::eval::machine::{Stop, fail, policy_number};
 use crate::eval::project::TargetIndex;
@@ -35,7 +36,15 @@ impl<'a> Generator<'_, 'a> {
                 Ok(match (alias, *property) {
                     (None, _) => b"",
                     (Some(alias), b"ALIASED_TARGET") => self.target(alias.target).name,
-                    _ if self.global_names.contains_key(target) => b"TRUE",
+                    _ if self
+                        .m
+                        .memory
+                        .symbols
+                        .find(target)
+                        .is_some_and(|name| self.m.project.names.contains_key(&name)) =>
+                    {
+                        b"TRUE"
+                    }
                     _ => b"FALSE",
                 })
             }
@@ -95,7 +104,7 @@ impl<'a> Generator<'_, 'a> {
     }
 
     fn evaluate_again(&mut self, text: &'a [u8], scope: Scope<'a>) -> Text<'a> {
-        let Some(head) = scope.head.filter(|_| super::has_expression(text)) else {
+        let Some(head) = scope.head.filter(|_| has_expression(text)) else {
             return self.evaluate(text, scope);
         };
         if self.trail.open.contains(&(head, text)) {
@@ -216,8 +225,11 @@ impl<'a> Generator<'_, 'a> {
                 )?);
             }
         }
-        let items: Vec<_> =
-            parts.iter().flat_map(|part| part.split_str(";")).filter(|item| !item.is_empty()).collect();
+        let items: Vec<_> = parts
+            .iter()
+            .flat_map(|part| part.split(|byte| *byte == b';'))
+            .filter(|item| !item.is_empty())
+            .collect();
         self.joined(&items, b";")
     }
 
