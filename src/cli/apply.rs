@@ -6,7 +6,7 @@ use serde_json::json;
 use super::output::{self, BOLD, Painter};
 use super::progress::Reporter;
 use super::{ProjectArgs, Status, cache_changes, findings};
-use crate::model::{BuildSettings, Cancelled, Finding, Verdict};
+use crate::model::{BuildSettings, Cancelled, Finding, Severity, Verdict};
 use crate::session::{Applied, ApplyOptions, Ending, Scrutiny, Session, Setup, describe_misprediction};
 
 #[derive(clap::Args)]
@@ -72,7 +72,9 @@ pub fn run(args: Args) -> Result<Status> {
         print_json(&applied, &session)?;
     } else {
         let summary = Painter::stdout().paint(BOLD, summary(&applied, &session));
-        let found = findings::render(found(&applied), session.source_dir(), Painter::stdout().colored);
+        let serious = found(&applied).partition_point(|finding| finding.severity < Severity::Note);
+        let found =
+            findings::render(&found(&applied)[..serious], session.source_dir(), Painter::stdout().colored);
         output::print(format!("{}{found}{summary}\n", cache_changes::render(&applied.plan)))?;
     }
     let is_fine =

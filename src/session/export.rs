@@ -1,12 +1,15 @@
 //! The settings of a build directory, as a `-C` script or as arguments, for use without cmtune.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use bstr::{ByteSlice, ByteVec};
 
 use super::directory::GENERATOR;
-use super::plan::{compiler_language, default_of, is_chosen, is_default, is_toolchain_choice};
+use super::engine::Oracle;
+use super::plan::{compiler_language, is_chosen, is_default, is_toolchain_choice};
 use super::{Plan, Session};
-use crate::model::{Change, Edit, Entry, EntryType, Origin, Value};
+use crate::model::{Change, Edit, Entry, EntryType, Origin, Request, Value};
 use crate::{cmake, sys};
 
 /// A value that somebody chose.
@@ -36,20 +39,8 @@ impl Session {
                 && (is_chosen(name, entry, Some(&answer)) || is_generator(name) && !entry.value.is_empty())
                 && !is_system_compiler(name, entry)
         };
-        let mut inherited: Vec<_> = plan.request.cache.iter().filter(is_candidate).collect();
-        // Code such as `if(NOT DEFINED X)` shows its default only once the entry is gone.
-        let is_doubtful =
-            |name: &str| default_of(name, Some(&answer)).is_none() && !is_toolchain_choice(name);
-        let doubtful: Vec<_> = inherited
-            .iter()
-            .filter(|(name, _)| is_doubtful(name))
-            .map(|(name, _)| Edit::reset(*name))
-            .collect();
-        let without = oracle.answer(&plan.request.with_edits(&doubtful))?.outcome;
-        let comes_back =
-            |name: &str, entry: &Entry| without.cache.get(name).is_some_and(|new| new.value == entry.value);
-        inherited
-            .retain(|(name, entry)| !(without.is_exact() && is_doubtful(name) && comes_back(name, entry)));
+        let inherited =
+            needed(&oracle, &plan.request, plan.request.cache.iter().filter(is_candidate).collect())?;
         let mut settings: Vec<_> = inherited.into_iter().map(|(name, entry)| setting(name, entry)).collect();
         settings.extend(asked(&plan).map(|(name, entry)| setting(name, &entry)));
         Ok(settings)
@@ -98,6 +89,32 @@ impl Session {
         line.push(b'\n');
         Ok(line)
     }
+}
+
+/// The entries among `candidates` that the project would not give the same value by itself. Code such
+/// as `if(NOT DEFINED X)` shows its default only once the entry is gone.
+fn needed<'a>(
+    oracle: &Oracle,
+    request: &Request,
+    mut candidates: Vec<(&'a String, &'a Entry)>,
+) -> Result<Vec<(&'a String, &'a Entry)>> {
+    let names = candidates.iter().map(|(name, _)| name.as_str());
+    let mut spare: BTreeSet<_> = names.filter(|name| !is_toolchain_choice(name)).collect();
+    // Each entry that is put back can change the defaults of the others.
+    while !spare.is_empty() {
+        let resets: Vec<_> = spare.iter().map(|name| Edit::reset(*name)).collect();
+        let without = oracle.answer(&request.with_edits(&resets))?.outcome;
+        let comes_back = |name: &&str| {
+            without.is_exact()
+                && without.cache.get(*name).is_some_and(|new| new.value == request.cache[*name].value)
+        };
+        spare.retain(comes_back);
+        if spare.len() == resets.len() {
+            break;
+        }
+    }
+    candidates.retain(|(name, _)| !spare.contains(name.as_str()));
+    Ok(candidates)
 }
 
 /// The values that were asked for, with the types that their entries have.

@@ -14,7 +14,7 @@ use super::engine::{Engine, is_pending};
 use super::report::Inquiry;
 use super::{Plan, Report, Staging, confirm};
 use crate::cmake::{Isolation, Line};
-use crate::model::{BuildSettings, Cancel, Code, Diff, Finding, Severity};
+use crate::model::{BuildSettings, Cancel, Code, Diff, Finding, Request, Severity};
 use crate::sys::DirLock;
 use stamp::Stamp;
 
@@ -183,7 +183,12 @@ impl Task {
             && report.findings.iter().any(|finding| options.is_serious(finding) && !finding.fails);
         let is_open = is_pending(&report.staged) || is_pending(&report.baseline);
         if is_open && (is_doubtful || options.dry_run || stamp.is_some()) {
-            report = inquiry.both(|request| oracle.answer(request))?;
+            // The defaults of a new directory may need many probes that the edits do not.
+            let is_needed =
+                |request: &Request| directory.is_configured() || *request == *inquiry.plan.request;
+            report = inquiry.both(|request| {
+                if is_needed(request) { oracle.answer(request) } else { oracle.glance(request) }
+            })?;
         }
         if let (Some(isolation), true) = (self.confirm, options.dry_run) {
             report = inquiry.both(|request| confirm::answer(&oracle, request, isolation))?;

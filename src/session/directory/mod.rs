@@ -69,7 +69,7 @@ impl Directory {
             None => {
                 notices.push(format!(
                     "the cache is gone, so the recorded choices are staged again; to forget them, delete {}",
-                    Store::of(build_dir).path.display()
+                    Store::of(build_dir).choices().display()
                 ));
                 let entries = choices.entries.iter();
                 salvaged = Some(entries.map(|(name, was)| (name.clone(), was.to_entry())).collect());

@@ -238,7 +238,10 @@ impl Transaction {
             fs::set_permissions(&saved, fs::metadata(CacheFile::path(build_dir))?.permissions())?;
         }
         let could_build = directory.has_build_file();
-        undo.build_files(build_dir).try_for_each(|file| file.outdate())?;
+        // In a copied directory, running CMake again from the build file would change the original.
+        let is_foreign = directory.salvaged.is_some();
+        undo.build_files(build_dir)
+            .try_for_each(|file| if is_foreign { file.remove() } else { file.outdate() })?;
         let changes_generator = undo.old_generator != undo.new_generator;
         let moves_platform = undo.platform_files.is_none();
         let transaction = Self { could_build, ..Self::prepare(directory, plan, Some(undo))? };

@@ -80,7 +80,7 @@ impl Live {
             Ok(report) => report,
             Err(error) => return self.failure = Some(format!("{error:#}")),
         };
-        self.adopt_plan(&report.plan);
+        self.session.adopt(Arc::clone(&report.plan));
         if !report.has_fixes && !report.is_pending() {
             self.search_fixes(Arc::clone(&report));
         }

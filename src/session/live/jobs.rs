@@ -10,7 +10,7 @@ use crate::cmake::{Isolation, NeedsPermit};
 use crate::model::{BuildSettings, Cancel, Cancelled, Diff, Source, Verdict};
 use crate::session::apply::Task;
 use crate::session::confirm::{ask_cmake, describe_misprediction, misprediction};
-use crate::session::{Applied, ApplyOptions, Ending, Plan, Progress, Stage};
+use crate::session::{Applied, ApplyOptions, Ending, Plan, Progress, Scrutiny, Stage};
 
 #[derive(Clone, Debug)]
 pub enum Job {
@@ -40,6 +40,8 @@ pub(super) struct Running {
     job: Job,
     cancel: Cancel,
     thread: Option<JoinHandle<()>>,
+    /// The apply that this build is the second half of.
+    after: Option<Box<Applied>>,
 }
 
 /// A rollback must finish before the process ends.
@@ -69,7 +71,7 @@ impl Live {
             let done = run(task, &work, &mut |progress| outbox.send(Message::Progress(progress)));
             outbox.send(Message::Done(done));
         });
-        self.running = Some(Running { job, cancel, thread: Some(thread) });
+        self.running = Some(Running { job, cancel, thread: Some(thread), after: None });
         self.open_question = None;
         self.lanes.clear(Lane::WhatIf);
         self.restate();
@@ -90,12 +92,31 @@ impl Live {
         matches!(self.job(), Some(Job::Apply(_)))
     }
 
-    pub(super) fn take_done(&mut self, done: Done) -> Finished {
+    /// The build after an apply is a job of its own, so that edits are answered again while it runs.
+    pub(super) fn take_done(&mut self, done: Done) -> Option<Finished> {
+        let mut ended = self.running.take()?;
+        let finished = self.take_result(done, &ended.job);
+        match (finished, &ended.job, ended.after.take()) {
+            (
+                Finished::Applied(applied),
+                Job::Apply(ApplyOptions { build: Some(settings), dry_run: false, .. }),
+                _,
+            ) if applied.ending.is_applied() && !ended.cancel.is_cancelled() => {
+                self.start(Job::Build(settings.clone()));
+                self.running.as_mut()?.after = Some(applied);
+                None
+            }
+            (Finished::Built(built), _, Some(applied)) => {
+                Some(Finished::Applied(Box::new(Applied { built: Some(built), ..*applied })))
+            }
+            (finished, ..) => Some(finished),
+        }
+    }
+
+    fn take_result(&mut self, done: Done, job: &Job) -> Finished {
         let Done { task, finished, witness, misprediction } = done;
-        let was_trial = matches!(self.job(), Some(Job::Confirm(_)));
-        self.running = None;
         self.session.notices.extend(misprediction.as_ref().map(describe_misprediction));
-        if was_trial {
+        if matches!(job, Job::Confirm(_)) {
             self.last_trial = witness.or(self.last_trial.take());
             self.restate();
             return finished;
@@ -144,10 +165,10 @@ type Ran = (Finished, Option<Witness>, Option<Diff>);
 
 fn apply(task: &mut Task, options: &ApplyOptions, observer: &mut dyn FnMut(Progress)) -> Result<Ran> {
     // A prediction that can stop the apply must not rest on old probes.
-    if options.scrutiny == crate::session::Scrutiny::Full {
+    if options.scrutiny == Scrutiny::Full {
         task.engine.invalidate();
     }
-    let applied = task.apply(options, observer)?;
+    let applied = task.apply(&ApplyOptions { build: None, ..options.clone() }, observer)?;
     let outcome = applied.report.as_ref().map(|report| Arc::clone(&report.staged.outcome));
     let witness = outcome.filter(|outcome| outcome.source == Source::Cmake).map(|outcome| {
         let request = match applied.ending {

@@ -14,7 +14,7 @@ use anyhow::Result;
 
 use super::directory::{Directory, Store};
 use super::engine::Engine;
-use super::{Plan, Progress, Report, Session, Staging};
+use super::{Progress, Report, Session, Staging};
 use answers::Witness;
 use jobs::{Done, Running};
 use lanes::{Lane, Lanes};
@@ -216,7 +216,7 @@ impl Live {
                 None
             }
             Message::Progress(progress) => Some(Event::Progress(progress)),
-            Message::Done(done) => Some(Event::Finished(self.take_done(done))),
+            Message::Done(done) => self.take_done(done).map(Event::Finished),
         }
     }
 
@@ -235,9 +235,5 @@ impl Live {
         (self.last_run, self.last_trial) = (None, None);
         self.evaluate();
         self.load_last_run();
-    }
-
-    fn adopt_plan(&mut self, plan: &Arc<Plan>) {
-        self.session.adopt(Arc::clone(plan));
     }
 }

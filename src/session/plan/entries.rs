@@ -105,7 +105,7 @@ pub fn is_chosen(name: &str, entry: &Entry, baseline: Option<&Answer>) -> bool {
         && baseline.and_then(forces) != Some(true)
 }
 
-pub fn default_of<'a>(name: &str, baseline: Option<&'a Answer>) -> Option<&'a Value> {
+fn default_of<'a>(name: &str, baseline: Option<&'a Answer>) -> Option<&'a Value> {
     Some(&declaration(name, baseline)?.default)
 }
 

@@ -23,7 +23,7 @@ use crate::model::{
 };
 
 pub(super) use entries::{
-    compiler_language, default_of, is_chosen, is_default, is_identity, is_respelling, is_toolchain_choice,
+    compiler_language, is_chosen, is_default, is_identity, is_respelling, is_toolchain_choice,
     source_variable, variable,
 };
 

@@ -179,3 +179,29 @@ fn quitting_during_a_configure_waits_for_the_rollback() {
     drop(front);
     assert!(cache_bytes(&project) == before);
 }
+
+#[test]
+fn edits_are_answered_while_the_build_of_an_apply_runs() {
+    let project = Project::new(
+        r#"
+        cmake_minimum_required(VERSION 3.20)
+        project(waits NONE)
+        set(WORD first CACHE STRING "")
+        add_custom_target(wait ALL sh ${CMAKE_SOURCE_DIR}/wait.sh ${WORD})
+        //- wait.sh
+        while [ ! -e go ]; do sleep 0.05; done
+        "#,
+    );
+    project.configure(&[]).ok();
+    let mut front = Front::open(&project);
+    front.stage("WORD", "applied");
+    front.live.start(Job::Apply(ApplyOptions { build: Some(Default::default()), ..ApplyOptions::default() }));
+    front.until(|front| matches!(front.live.job(), Some(Job::Build(_))).then_some(()));
+    assert!(!front.live.has_unsaved_edits());
+    front.stage("WORD", "meanwhile");
+    front.report(|report| report.staged.outcome.cache["WORD"].value == "meanwhile");
+    project.write("../build/go", "");
+    let finished = front.until(|front| front.finished.take());
+    assert!(matches!(finished, Finished::Applied(applied) if applied.built == Some(true)));
+    assert_eq!(front.live.plan().edits, [Edit::set("WORD", "meanwhile")]);
+}
