@@ -9,6 +9,8 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, ensure};
 
 const LARGEST_TEXT: u64 = 16 << 20;
+/// How the name of a file starts until it is complete. The writer's process id follows.
+const STAGED: &str = ".cmtune-new-";
 
 /// The file's content, or `None` if there is no such file.
 pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -49,9 +51,13 @@ fn replace(path: &Path, content: &[u8], durable: bool) -> io::Result<()> {
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let directory = parent(&path);
     create_directory(directory, durable)?;
+    if durable {
+        remove_abandoned(directory);
+    }
     // The umask narrows this, as it does for any new file.
     let mode = Permissions::from_mode(0o666);
-    let mut staged = tempfile::Builder::new().prefix(".cmtune-").permissions(mode).tempfile_in(directory)?;
+    let prefix = format!("{STAGED}{}-", std::process::id());
+    let mut staged = tempfile::Builder::new().prefix(&prefix).permissions(mode).tempfile_in(directory)?;
     if let Ok(old) = fs::metadata(&path) {
         // Only root may give a file away; for anyone else it becomes their own.
         let _ = std::os::unix::fs::fchown(staged.as_file(), Some(old.uid()), Some(old.gid()));
@@ -63,6 +69,16 @@ fn replace(path: &Path, content: &[u8], durable: bool) -> io::Result<()> {
     }
     staged.persist(&path)?;
     if durable { sync_directory(directory) } else { Ok(()) }
+}
+
+/// Removes what a process that was killed in the middle of a write left behind.
+fn remove_abandoned(directory: &Path) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        let owner = |name: &str| name.strip_prefix(STAGED)?.split_once('-')?.0.parse().ok();
+        if entry.file_name().to_str().and_then(owner).is_some_and(super::process::has_ended) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 fn create_directory(directory: &Path, durable: bool) -> io::Result<()> {

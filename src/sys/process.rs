@@ -144,6 +144,12 @@ impl Drop for Watchdog {
     }
 }
 
+pub(super) fn has_ended(process: libc::pid_t) -> bool {
+    // SAFETY: signal 0 is never delivered.
+    let result = unsafe { libc::kill(process, 0) };
+    result != 0 && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
+}
+
 /// Stops this process and its group, as Ctrl-Z does in a terminal that is not in raw mode.
 pub fn suspend_own_group() {
     // SAFETY: the call has no preconditions.

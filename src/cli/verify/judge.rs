@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::model::{Code, Diff, Edit, Finding, Outcome, Unknown, Verdict};
+use crate::cli::findings;
+use crate::model::{Code, Diff, Edit, Finding, Fix, Outcome, Unknown, Verdict};
 use crate::session::Report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -35,7 +36,7 @@ pub struct Case {
     /// 0 is the request as it was given.
     pub number: u32,
     /// As `-D` flags.
-    pub edits: Vec<String>,
+    pub edits: String,
     pub grade: Grade,
     /// Whether CMake fails.
     pub fails: bool,
@@ -56,14 +57,13 @@ impl Case {
         took: Duration,
     ) -> Self {
         let predicted = &report.staged.outcome;
-        let flag = |edit: &Edit| format!("-D{}={}", edit.name, edit.value().cloned().unwrap_or_default());
         let describe = |Unknown { reason, at, .. }: &Unknown| match at {
             Some(at) => format!("? {}: {reason}", at.relative_to(&report.plan.request.source_dir)),
             None => format!("? {reason}"),
         };
         let mut case = Self {
             number,
-            edits: edits.iter().map(flag).collect(),
+            edits: findings::flags(&Fix { edits: edits.to_vec(), reversal: false, certain: true }),
             grade: if predicted.is_exact() { Grade::Uncompared } else { Grade::Unknown },
             fails: real.is_ok_and(|real| real.result == Verdict::Fails),
             differences: Vec::new(),

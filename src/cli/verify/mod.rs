@@ -125,10 +125,9 @@ fn render(case: &Case, most: usize) -> String {
         Grade::Unknown | Grade::Uncompared => output::WARNING,
     };
     let grade = Painter::stdout().paint(style, format!("{:<10}", case.grade.name()));
-    let quoted = case.edits.iter().map(|flag| shlex::try_quote(flag).unwrap_or(flag.into()));
-    let subject = if case.number == 0 { "as given".into() } else { quoted.collect::<Vec<_>>().join(" ") };
+    let subject = if case.number == 0 { "as given" } else { &case.edits };
     let fails = if case.fails { " (CMake fails)" } else { "" };
-    let mut text = format!("{:>3}  {grade}  {}{fails}\n", case.number, printable(&subject));
+    let mut text = format!("{:>3}  {grade}  {}{fails}\n", case.number, printable(subject));
     for lines in [&case.unknowns, &case.uncompared, &case.differences] {
         lines.iter().take(most).for_each(|line| text += &format!("       {}\n", printable(line)));
         if lines.len() > most {

@@ -79,6 +79,31 @@ fn the_cache_is_the_one_that_plain_cmake_writes() {
 }
 
 #[test]
+fn a_project_does_not_notice_being_reported_on() {
+    let fixture = r#"
+        cmake_minimum_required(VERSION 3.20)
+        project(p NONE)
+        option(RETIRED "" OFF)
+        function(forbid)
+          message(FATAL_ERROR "RETIRED was read")
+        endfunction()
+        variable_watch(RETIRED forbid)
+        add_custom_target(t)
+    "#;
+    for cmake in cmakes() {
+        let project = Project::with(cmake, fixture);
+        let mut request = project.request(&[]);
+        request
+            .warning_flags
+            .push(if cmake == cmake3() { "--warn-uninitialized" } else { "-Werror=uninitialized" }.into());
+        let mut lines = Vec::new();
+        let outcome =
+            cmake.configure(&request, None, &Cancel::default(), &mut |line| lines.push(line.text)).unwrap();
+        assert!(outcome.result == Verdict::Ok && !lines.concat().contains("report.cmake"), "{lines:#?}");
+    }
+}
+
+#[test]
 fn a_reply_counts_only_while_nothing_is_newer() {
     let fixture = "
         cmake_minimum_required(VERSION 3.20)

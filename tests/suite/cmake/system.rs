@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use cmtune::model::{Cancel, Cancelled};
 use cmtune::sys::{self, DirLock};
@@ -53,6 +53,29 @@ fn cancelling_ends_a_ninja_job_that_ignores_signals() {
 }
 
 #[test]
+fn a_configure_does_not_outlive_a_killed_cmtune() {
+    let project = Project::new(
+        r#"
+        cmake_minimum_required(VERSION 3.20)
+        project(p NONE)
+        execute_process(COMMAND sh -c "trap '' TERM; echo $$ > id.new; mv id.new id; exec sleep 600")
+        "#,
+    );
+    let mut command = project.command(CMTUNE);
+    let mut cmtune =
+        command.args(["apply", "--force", "-Ssrc", "-Bbuild"]).stderr(Stdio::null()).spawn().unwrap();
+    let id = project.root.join("id");
+    while !id.exists() && cmtune.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    cmtune.kill().unwrap();
+    cmtune.wait().unwrap();
+    // The next run gets the directory only once the last one's processes are gone.
+    let _lock = DirLock::acquire(&project.build, &Cancel::default(), || {}).unwrap();
+    assert!(!is_running(fs::read_to_string(id).unwrap().trim()));
+}
+
+#[test]
 fn a_lock_excludes_others_and_writes_nothing() {
     let project = Project::new("");
     let before = Snapshot::of(&project.source);
@@ -71,7 +94,10 @@ fn a_write_keeps_mode_and_link_and_skips_equal_content() {
     let (file, link) = (project.source.join("file"), project.source.join("link"));
     fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
     symlink("file", &link).unwrap();
+    let abandoned = project.source.join(format!(".cmtune-new-{}-x", i32::MAX));
+    project.write(&abandoned, "half");
     assert!(sys::write_atomic(&link, b"new").unwrap());
+    assert!(!abandoned.exists());
     assert!(link.is_symlink());
     assert_eq!((fs::read(&file).unwrap(), file.metadata().unwrap().mode() & 0o777), (b"new".to_vec(), 0o640));
 
