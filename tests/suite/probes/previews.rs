@@ -136,3 +136,27 @@ fn fetched_content_that_is_at_hand_is_predicted() {
         assert_eq!(project.cached("FROM_DEPENDENCY").as_deref(), Some("ON"));
     }
 }
+
+/// A user namespace without an identity is a system on which no further one can be made.
+#[test]
+fn where_nothing_can_be_confined_probes_wait_for_permission() {
+    let fixture = r#"
+        project(x C)
+        option(ALWAYS "" ON)
+        file(WRITE ${CMAKE_BINARY_DIR}/tool.sh "echo seen > answer")
+        execute_process(COMMAND sh ${CMAKE_BINARY_DIR}/tool.sh WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
+        file(STRINGS ${CMAKE_BINARY_DIR}/answer answer)
+        set(ANSWER "${answer} ${CMAKE_SIZEOF_VOID_P}" CACHE STRING "")
+    "#;
+    let project = project_with(cmake4(), fixture);
+    let preview = |args: &[&str]| {
+        let mut command = project.command("unshare");
+        Run::of(command.args(["--user", CMTUNE, "preview", "--json", "-S", "src", "-B", "build"]).args(args)).json()
+    };
+    let refused = preview(&[]);
+    assert_eq!((&refused["result"], &refused["cache"]["ALWAYS"]["value"]), (&"unknown".into(), &"ON".into()));
+    assert!(refused["unknowns"][0]["reason"].as_str().unwrap().contains("--run-probes"), "{refused}");
+    let allowed = preview(&["--run-probes"]);
+    assert_eq!((&allowed["unknowns"], &allowed["cache"]["ANSWER"]["value"]), (&serde_json::json!([]), &"seen 8".into()));
+    assert!(!project.build.exists());
+}

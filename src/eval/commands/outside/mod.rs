@@ -14,9 +14,6 @@ pub use self::small::known_features;
 use super::Builtin;
 use super::Class::{Careful, Decisive};
 
-#[derive(Default)]
-pub struct State;
-
 pub const COMMANDS: &[Builtin] = &[
     Builtin::project("aux_source_directory", Careful, small::aux_source_directory),
     Builtin::new("cmake_host_system_information", Careful, small::host_system_information),

@@ -246,10 +246,6 @@ impl<'h> Files<'h> {
         names
     }
 
-    pub fn list_in_disk_order(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
-        self.names_in_disk_order(directory, |_| true).into_iter().map(Box::from).collect()
-    }
-
     /// `None` for a file of the overlay.
     pub(super) fn stamp(&mut self, path: &[u8]) -> Option<Stamp> {
         let place = self.follow(path)?;
