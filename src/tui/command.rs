@@ -4,7 +4,7 @@ use super::keymap::Action;
 use super::popups::{Item, Picker, Popup};
 use super::scene::Scene;
 use super::widgets::{Document, Text};
-use crate::model::{Edit, Location};
+use crate::model::{BuildSettings, Edit, Location};
 
 pub enum Command {
     /// As one undo step.
@@ -21,8 +21,7 @@ pub enum Command {
     Edit(Location),
     /// Asks which target to build, starting from this name.
     PickTarget(String),
-    /// No target stands for the default build.
-    Build(Vec<String>),
+    Build(BuildSettings),
     ConfirmUnconfined,
     AllowProbes,
     Theme {

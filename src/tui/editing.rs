@@ -10,8 +10,8 @@ use super::scene::Scene;
 use super::theme::Role;
 use super::widgets::{Document, Text, complete_path, complete_word};
 use crate::analysis::options::{self as analysis, Kind, Row, Standing};
-use crate::cmake;
 use crate::model::{Change, Edit, EntryType, Value};
+use crate::{cmake, sys};
 
 pub const GENERATOR: &str = "CMAKE_GENERATOR";
 
@@ -98,7 +98,7 @@ pub fn edit_text(name: &str, kind: Kind, value: Value) -> Command {
         advice
     });
     Command::open(
-        prompt.completing(move |text, scene| complete_path(text, &scene.source_dir, kind == Kind::Path)),
+        prompt.completing(move |text, _| complete_path(text, &sys::working_dir(), kind == Kind::Path)),
     )
 }
 
@@ -119,7 +119,7 @@ pub fn add_entry() -> Command {
     });
     Command::open(prompt.completing(|text, scene| match text.split_once('=') {
         Some((name, value)) => {
-            let mut completion = complete_path(value, &scene.source_dir, false);
+            let mut completion = complete_path(value, &sys::working_dir(), false);
             completion.text.insert_str(0, &format!("{name}="));
             completion
         }

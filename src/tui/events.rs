@@ -108,3 +108,38 @@ fn forward_signals(mut signals: Signals, sender: &Sender<Event>) {
         let _ = sender.send(event);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    /// The test runs itself again in a pseudo-terminal, where it panics.
+    #[test]
+    fn a_panic_on_any_thread_gives_the_terminal_back_before_its_message() {
+        if std::env::var_os("IN_PSEUDO_TERMINAL").is_some() {
+            let events = Events::start().unwrap();
+            std::mem::forget(terminal::Terminal::open(true).unwrap());
+            std::thread::spawn(|| panic!("the worker's message"));
+            return assert!(matches!(events.next(None), Some(Event::Panicked)));
+        }
+        let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+        let mut command = portable_pty::CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["--nocapture", "a_panic_on_any_thread"]);
+        command.env("IN_PSEUDO_TERMINAL", "1");
+        command.env("RUST_BACKTRACE", "0");
+        let mut child = pair.slave.spawn_command(command).unwrap();
+        drop(pair.slave);
+        let mut output = Vec::new();
+        let _ = pair.master.try_clone_reader().unwrap().read_to_end(&mut output);
+        assert!(child.wait().unwrap().success());
+        let mut screen = vt100::Parser::default();
+        screen.process(&output);
+        assert!(
+            !screen.screen().alternate_screen()
+                && screen.screen().contents().contains("the worker's message")
+        );
+        assert_ne!(pair.master.get_termios().unwrap().local_flags.bits() & libc::ECHO, 0);
+    }
+}

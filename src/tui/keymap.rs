@@ -127,7 +127,7 @@ actions! {
         Changes      "changes"       "5"             "changes"  "Changes tab"
         Log          "log"           "6 l"           "log"      "Log tab; again to go back"
         Advanced     "advanced"      "t"             "advanced" "Show advanced entries, or tests and utility targets"
-        ChangedOnly  "changed-only"  "m"             "changed"  "Show only what is changed"
+        ChangedOnly  "changed-only"  "m"             "changed"  "Show only the options that are changed"
         Findings     "findings"      "F !"           "findings" "Go to the findings, in the Changes tab"
         Zoom         "zoom"          "o"             "details"  "Open the details in a window"
         DetailsDown  "details-down"  "J"             "scroll"   "Scroll the details down"

@@ -18,6 +18,7 @@ mod view;
 mod widgets;
 
 use std::io::{self, IsTerminal};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -33,6 +34,8 @@ use crate::sys;
 
 /// The output of a running job is drawn at most this often. Keys and answers are drawn at once.
 const JOB_FRAME: Duration = Duration::from_millis(40);
+
+const PANICKED: &str = "cmtune stopped on an internal fault";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Terminal interface")]
@@ -68,9 +71,10 @@ pub fn run(project: ProjectArgs, args: Args) -> anyhow::Result<Status> {
     let mut app = App::new(&project, settings, Arc::new(events.waker()))?;
     let end = Terminal::open(mouse).map_err(Into::into).and_then(|mut terminal| {
         events.read_input();
-        serve(&mut app, &mut terminal, &events)
+        std::panic::catch_unwind(AssertUnwindSafe(|| serve(&mut app, &mut terminal, &events)))
+            .unwrap_or_else(|_| bail!(PANICKED))
     });
-    app.finish();
+    app.finish(matches!(end, Ok(End::Status(_))));
     match end? {
         End::Status(status) => Ok(status),
         End::Signal(signal) => {
@@ -105,7 +109,7 @@ fn serve(app: &mut App, terminal: &mut Terminal, events: &Events) -> anyhow::Res
             Some(Event::Resume) => terminal.hold()?,
             Some(Event::Terminate(signal)) => return Ok(End::Signal(signal)),
             Some(Event::Panicked) => {
-                bail!("cmtune stopped on an internal fault; staged edits were not written")
+                bail!(PANICKED)
             }
             Some(Event::Wake) | None => {}
         }

@@ -6,7 +6,7 @@ use super::scene::Scene;
 use super::theme::Role;
 use super::widgets::Text;
 use crate::analysis::options::{Kind, Row, Standing};
-use crate::model::{Finding, Severity, Value, is_not_found, is_on};
+use crate::model::{Edit, Finding, Severity, Value, is_not_found, is_on};
 use crate::sys;
 
 pub fn value(value: &Value) -> Text {
@@ -81,11 +81,14 @@ pub fn fix(finding: &Finding) -> Option<Text> {
         edits if edits.iter().any(|edit| Some(&edit.name) == finding.option.as_ref()) => "set ",
         _ => "also set ",
     };
-    let edits = fix.edits.iter().map(|edit| match edit.value() {
+    Some(Text::plain(verb).then(Text::join(fix.edits.iter().map(edit), ", ")))
+}
+
+pub fn edit(edit: &Edit) -> Text {
+    match edit.value() {
         Some(new) => Text::plain(format!("{}=", edit.name)).then(value(new)),
         None => Text::plain(format!("reset {}", edit.name)),
-    });
-    Some(Text::plain(verb).then(Text::join(edits, ", ")))
+    }
 }
 
 pub fn error(message: &str) -> Text {

@@ -36,7 +36,7 @@ impl App {
 
             Action::Configure => self.configure(false),
             Action::Generate => self.configure(true),
-            Action::Build => self.build(self.runs.targets.clone()),
+            Action::Build => self.build(self.runs.build.clone()),
             Action::BuildTarget => self.run(Command::PickTarget(String::new())),
             Action::Confirm => self.start(Job::Confirm(Isolation::Confined)),
             Action::Refresh => self.edited(Ok(())),
@@ -83,7 +83,7 @@ impl App {
             Command::ShowTarget(name) => self.reveal(Tab::Targets, &name),
             Command::Edit(at) => self.outside = Some(Outside::Edit(at)),
             Command::PickTarget(name) => self.run(popups::build_target(&name, &self.scene)),
-            Command::Build(targets) => self.build(targets),
+            Command::Build(settings) => self.build(settings),
             Command::ConfirmUnconfined => self.start(Job::Confirm(Isolation::Unconfined)),
             Command::AllowProbes => {
                 let result = self.scene.live.allow_probes();
@@ -123,8 +123,19 @@ impl App {
     }
 
     fn step_history(&mut self, step: fn(&mut Session) -> anyhow::Result<bool>, otherwise: &str) {
-        if self.change(step) == Some(false) {
-            self.message = Some(Text::plain(otherwise));
+        let before = self.scene.edits().to_vec();
+        match self.change(step) {
+            Some(false) => self.message = Some(Text::plain(otherwise)),
+            // The rows concerned may be out of sight.
+            Some(true) => {
+                let dropped = before.iter().filter(|edit| self.scene.staged(&edit.name).is_none());
+                let dropped = dropped.map(|edit| Text::dim("dropped ").then(phrases::edit(edit)));
+                let staged = self.scene.edits().iter().filter(|edit| !before.contains(edit)).take(9);
+                let staged = staged.map(|edit| Text::dim("staged ").then(phrases::edit(edit)));
+                self.message =
+                    Some(Text::join(dropped.take(9).chain(staged), ", ")).filter(|text| !text.is_empty());
+            }
+            None => {}
         }
     }
 
@@ -223,8 +234,7 @@ impl App {
             };
             question.line(Text::plain(format!("{what} would be lost.")));
             for edit in edits {
-                let value = edit.value().map_or(Text::dim("deleted"), phrases::value);
-                question.item(Text::plain(&edit.name).and(Role::Dim, " = ").then(value).fit(68));
+                question.item(phrases::edit(edit).fit(68));
             }
         }
         if question.is_empty() {

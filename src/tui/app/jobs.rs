@@ -18,8 +18,8 @@ use crate::tui::widgets::{Document, Text};
 #[derive(Default)]
 pub struct Runs {
     current: Option<Run>,
-    /// What the build key builds; none for the default.
-    pub targets: Vec<String>,
+    /// What the build key builds: whatever was picked last.
+    pub build: BuildSettings,
     pub configure_failed: bool,
     build_failed: bool,
 }
@@ -64,10 +64,9 @@ impl App {
         }
     }
 
-    pub(super) fn build(&mut self, targets: Vec<String>) {
+    pub(super) fn build(&mut self, settings: BuildSettings) {
         if !self.refuse_while_running() {
-            self.runs.targets.clone_from(&targets);
-            let settings = BuildSettings { targets, ..BuildSettings::default() };
+            self.runs.build.clone_from(&settings);
             let is_ready = !self.scene.is_new() && !self.scene.live.has_unsaved_edits();
             self.start(if is_ready { Job::Build(settings) } else { apply(Some(settings)) });
             self.show(Tab::Log);
@@ -195,7 +194,7 @@ impl App {
     fn built(&mut self, succeeded: bool, time: &str) -> Result<String, String> {
         self.runs.build_failed = !succeeded;
         if succeeded {
-            let targets: String = self.runs.targets.iter().map(|target| format!(" {target}")).collect();
+            let targets: String = self.runs.build.targets.iter().map(|target| format!(" {target}")).collect();
             return Ok(format!("Built{targets} in {time}."));
         }
         self.pages.log.show_first_error();

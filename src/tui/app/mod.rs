@@ -15,9 +15,9 @@ use super::settings::Settings;
 use super::tabs::{Hint, Page, Pages, Tab};
 use super::theme::Role;
 use super::widgets::{Document, Field, Scroll, Text};
-use crate::cli::{ProjectArgs, Status, output};
+use crate::cli::{ProjectArgs, Status, findings, output};
 use crate::cmake::Isolation;
-use crate::model::{Finding, Location};
+use crate::model::{Finding, Fix, Location};
 use crate::session::{Event, Job, Live, Session};
 
 /// What only the event loop can do.
@@ -122,6 +122,7 @@ impl App {
     /// Takes in what the background work has to show.
     pub fn poll(&mut self) {
         let mut changed = self.pages.poll();
+        self.details_stale |= self.scene.poll_explanations();
         for event in self.scene.live.poll() {
             match event {
                 Event::Report => changed = true,
@@ -213,8 +214,18 @@ impl App {
         }
     }
 
-    /// Ends any job, waiting for its rollback.
-    pub fn finish(self) {
+    /// Ends any job, waiting for its rollback. If the user did not ask to leave, what was staged is
+    /// printed, so that it can be given again.
+    pub fn finish(self, was_asked: bool) {
+        if !was_asked && self.scene.live.has_unsaved_edits() {
+            let presets = self.scene.staged_presets().into_iter().flatten();
+            let presets: String = presets
+                .filter_map(|name| Some(format!("--preset {} ", shlex::try_quote(name).ok()?)))
+                .collect();
+            let edits =
+                findings::flags(&Fix { edits: self.scene.edits().to_vec(), reversal: false, certain: true });
+            output::note(&format!("these edits were staged and not written: {presets}{edits}"));
+        }
         if self.is_running() {
             output::note("stopping the running job");
             drop(self.scene);

@@ -1,7 +1,7 @@
 //! The picker of a target to build.
 
 use super::{Item, Picker, Prompt};
-use crate::model::TargetKind;
+use crate::model::{BuildSettings, TargetKind};
 use crate::tui::command::Command;
 use crate::tui::scene::Scene;
 use crate::tui::widgets::Text;
@@ -17,8 +17,9 @@ const GENERAL: [(&str, &str); 4] = [
 /// Starts on the target `selected`, if there is one of that name.
 pub fn build_target(selected: &str, scene: &Scene) -> Command {
     let Some(graph) = scene.answer().and_then(|answer| answer.outcome.graph.as_ref()) else {
-        let build =
-            |text: &str, _: &Scene| Ok(Command::Build(text.split_whitespace().map(str::to_owned).collect()));
+        let build = |text: &str, scene: &Scene| {
+            Ok(pick_configuration(text.split_whitespace().map(str::to_owned).collect(), scene))
+        };
         return Command::open(Prompt::new("Targets to build", "", build));
     };
     let built =
@@ -30,6 +31,21 @@ pub fn build_target(selected: &str, scene: &Scene) -> Command {
     let items = targets.iter().map(|(name, kind)| Item::new(name, Text::dim(kind))).collect();
     let names: Vec<String> = targets.iter().map(|(name, _)| name.to_string()).collect();
     let start = names.iter().position(|name| name == selected).unwrap_or(0);
-    let picker = Picker::new("Build a target", items, move |at, _| Command::Build(vec![names[at].clone()]));
+    let picker = Picker::new("Build a target", items, move |at, scene| {
+        pick_configuration(vec![names[at].clone()], scene)
+    });
     Command::open(picker.filtering().selecting(start))
+}
+
+/// Builds at once, unless the generator has several configurations.
+fn pick_configuration(targets: Vec<String>, scene: &Scene) -> Command {
+    let build = move |configuration| {
+        Command::Build(BuildSettings { targets: targets.clone(), configuration, ..BuildSettings::default() })
+    };
+    let names = scene.configurations();
+    if names.len() < 2 {
+        return build(None);
+    }
+    let items = names.iter().map(|name| Item::new(name, Text::default())).collect();
+    Command::open(Picker::new("Configuration", items, move |at, _| build(Some(names[at].clone()))))
 }

@@ -7,6 +7,7 @@ use ratatui::layout::Rect;
 use super::{Popup, Prompt, Reply, divide, tick, window};
 use crate::analysis::options::{self as analysis, All, Checklist, Kind};
 use crate::model::{Edit, Value};
+use crate::sys;
 use crate::tui::command::Command;
 use crate::tui::keymap::{Action, Scope};
 use crate::tui::scene::{Scene, Supposition};
@@ -24,8 +25,6 @@ pub struct ChecklistWindow {
     cursor: Cursor,
     filter: Field,
     filtering: bool,
-    /// How many undo steps the window has staged.
-    steps: usize,
     /// What the wildcard stands for, where that took an evaluation of its own.
     expansion: Option<Arc<[Value]>>,
 }
@@ -41,7 +40,7 @@ impl ChecklistWindow {
             cursor,
             filter,
             filtering: false,
-            steps: 0,
+
             expansion: None,
         };
         window.update(scene);
@@ -89,7 +88,7 @@ impl ChecklistWindow {
             "" => Err("Type the item first.".to_owned()),
             _ => Ok(Command::Stage(list.set(&text.into(), true))),
         });
-        Command::open(prompt.completing(|text, scene| complete_path(text, &scene.source_dir, false)))
+        Command::open(prompt.completing(|text, _| complete_path(text, &sys::working_dir(), false)))
     }
 
     fn row(&self, label: Option<&Value>, width: usize, scene: &Scene) -> Text {
@@ -158,11 +157,7 @@ impl Popup for ChecklistWindow {
                 return Reply::Stay;
             }
             Action::Accept | Action::Back | Action::Quit => return Reply::Close,
-            Action::Undo if self.steps > 0 => {
-                self.steps -= 1;
-                return Reply::StayAnd(Command::Act(action));
-            }
-            Action::Fix => return Reply::StayAnd(Command::Act(action)),
+            Action::Undo | Action::Redo | Action::Fix => return Reply::StayAnd(Command::Act(action)),
             Action::Add if !self.is_family() => return Reply::StayAnd(self.add_item()),
             Action::EditText if !self.is_family() => {
                 let value =
@@ -192,7 +187,7 @@ impl Popup for ChecklistWindow {
                 Vec::new()
             }
         };
-        self.steps += usize::from(!edits.is_empty());
+
         if edits.is_empty() { Reply::Stay } else { Reply::StayAnd(Command::Stage(edits)) }
     }
 

@@ -44,7 +44,11 @@ fn ask_name(edits: Vec<Edit>) -> Prompt {
         let (file, request) = (file_for(name, scene)?, scene.context().request);
         let mut current = scene.answer().map(|answer| answer.outcome.cache.clone()).unwrap_or_default();
         current.extend(request.cache.clone());
-        preset::save(&file, &scene.source_dir, &preset::from_settings(edits.clone(), request), &current)?;
+        let settings = preset::with_applied_items(
+            preset::from_settings(edits.clone(), request),
+            &scene.live.plan().choices,
+        );
+        preset::save(&file, &scene.source_dir, &settings, &current)?;
         Ok(Command::Say(phrases::success(&format!("Saved {}", phrases::path(&file)))))
     };
     let prompt = Prompt::new("Name the preset", "", move |name, scene| {

@@ -1,5 +1,6 @@
 //! The session as the views see it: the latest answer, indexed for drawing.
 
+mod explaining;
 mod supposing;
 mod wording;
 
@@ -13,7 +14,7 @@ pub use self::supposing::Supposition;
 use super::keymap::Keymap;
 use super::phrases;
 use super::widgets::Haystack;
-use crate::analysis::options::{self, Context, Dependency, Project, Row};
+use crate::analysis::options::{self, Context, Dependency, Project, Row, Section};
 use crate::analysis::targets::Index;
 use crate::model::{
     Answer, Diff, Edit, EntryChange, Finding, Graph, Location, Severity, TargetChange, Value,
@@ -36,6 +37,7 @@ pub struct Scene {
     staged: FxHashMap<String, usize>,
     lookups: Lookups,
     supposing: supposing::Supposing,
+    explainer: RefCell<explaining::Explainer>,
     source_lines: RefCell<FxHashMap<Location, Option<String>>>,
 }
 
@@ -64,6 +66,7 @@ impl Scene {
             lookups: Lookups::default(),
             supposing: supposing::Supposing::new(speculates),
             source_lines: RefCell::default(),
+            explainer: RefCell::new(explaining::Explainer::new(Arc::clone(&wake))),
             live,
             keymap,
             wake,
@@ -137,6 +140,14 @@ impl Scene {
         self.setting("CMAKE_BUILD_TYPE").unwrap_or_default()
     }
 
+    /// Empty for a generator of one configuration, whatever the project has put in the cache.
+    pub fn configurations(&self) -> Vec<String> {
+        let generator = self.generator();
+        let is_multi = ["Multi-Config", "Xcode", "Visual Studio"].iter().any(|word| generator.contains(word));
+        let types = self.setting("CMAKE_CONFIGURATION_TYPES").filter(|_| is_multi);
+        types.iter().flat_map(|types| types.split(';')).map(str::to_owned).collect()
+    }
+
     pub fn edits(&self) -> &[Edit] {
         &self.live.plan().edits
     }
@@ -157,6 +168,16 @@ impl Scene {
     pub fn option(&self, name: &str) -> Option<&Row> {
         let all = || self.options().iter().enumerate().map(|(at, row)| (row.name.clone(), at)).collect();
         self.options().get(*self.lookups.by_name.get_or_init(all).get(name)?)
+    }
+
+    /// Why an option has its value, once that has been worked out.
+    pub fn explanation(&self, name: &str) -> Option<Arc<[Section]>> {
+        self.explainer.borrow_mut().explain(self.report.as_ref()?, name)
+    }
+
+    /// Whether an explanation has arrived.
+    pub fn poll_explanations(&mut self) -> bool {
+        self.explainer.get_mut().poll()
     }
 
     /// One for each option.

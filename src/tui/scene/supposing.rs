@@ -66,7 +66,7 @@ impl Scene {
         })
     }
 
-    pub(super) fn is_supposing(&self, supposition: &Supposition) -> bool {
+    pub fn is_supposing(&self, supposition: &Supposition) -> bool {
         self.supposing.open.as_ref().is_some_and(|(open, _)| open == supposition)
     }
 

@@ -1,5 +1,7 @@
 //! Pieces of text that depend on the scene: places, marks, hints, findings and effects.
 
+use std::path::Path;
+
 use super::{Scene, Supposition};
 use crate::analysis::options::source_line;
 use crate::model::text::count;
@@ -41,12 +43,27 @@ impl Scene {
 
     /// `file:line` after an introduction; nothing if there is no place.
     pub fn place(&self, introduction: &str, at: Option<&Location>) -> Text {
-        let Some(place) = at.map(|at| at.relative_to(&self.source_dir)) else { return Text::default() };
+        let Some(at) = at else { return Text::default() };
+        let line = if at.line == 0 { String::new() } else { format!(":{}", at.line) };
+        Text::dim(introduction).and(Role::Place, self.short_path(&at.file) + &line)
+    }
+
+    /// A path from the source directory, or from beside it as in a repository of several projects.
+    pub fn short_path(&self, path: &Path) -> String {
+        let parent = self.source_dir.parent().filter(|parent| parent.components().count() > 2);
+        let whole = path.display().to_string();
         // Where CMake is installed takes a line of its own, and tells nothing.
-        let in_cmake =
-            place.find("/share/cmake").filter(|_| place.starts_with('/') && place.contains("/Modules/"));
-        Text::dim(introduction)
-            .and(Role::Place, in_cmake.map_or(&*place, |at| &place[at + "/share/".len()..]))
+        let in_cmake = whole.find("/share/cmake").filter(|_| whole.contains("/Modules/"));
+        match (
+            path.strip_prefix(&self.source_dir),
+            in_cmake,
+            parent.and_then(|it| path.strip_prefix(it).ok()),
+        ) {
+            (Ok(below), ..) => below.display().to_string(),
+            (_, Some(at), _) => whole[at + "/share/".len()..].to_owned(),
+            (_, _, Some(beside)) => format!("../{}", beside.display()).trim_end_matches('/').to_owned(),
+            _ => whole,
+        }
     }
 
     /// The text with its paths made relative to the source directory.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 
 use super::{Hint, Page, Search, option_details, target_details};
+use crate::analysis::options::Kind;
 use crate::model::text::count;
-use crate::model::{Diff, EntryChange, Finding, Unknown, Value};
+use crate::model::{Delta, Diff, EntryChange, Finding, Severity, Unknown, Value};
 use crate::tui::command::Command;
 use crate::tui::keymap::Action;
 use crate::tui::scene::Scene;
@@ -17,6 +18,8 @@ use crate::tui::{editing, phrases};
 /// Longer sections start folded, so that those after them are in view.
 const LONG: usize = 30;
 const FINDINGS: &str = "Findings";
+const NOTES: &str = "Notes";
+const AFRESH: &str = "Derived again by a fresh configure";
 
 #[derive(Default)]
 pub struct Changes {
@@ -31,6 +34,7 @@ enum Item {
     Presets(Vec<String>),
     Edit,
     Entry(EntryChange),
+    Rederived,
     Finding(usize),
     Target(char, &'static str),
     Unknown(Unknown),
@@ -42,8 +46,17 @@ fn sections(scene: &Scene) -> Vec<Section> {
     let presets =
         scene.staged_presets().map(|names| (names.join(" + ").into(), Item::Presets(names.to_vec())));
     let edits = scene.edits().iter().map(|edit| (edit.name.as_str().into(), Item::Edit));
-    let findings =
-        scene.findings().iter().enumerate().map(|(at, it)| (it.message.as_str().into(), Item::Finding(at)));
+    let findings = |notes: bool| {
+        let findings =
+            scene.findings().iter().enumerate().filter(|(_, it)| (it.severity == Severity::Note) == notes);
+        findings.map(|(at, it)| (it.message.as_str().into(), Item::Finding(at))).collect()
+    };
+    let plan = scene.live.plan();
+    let rederived = plan
+        .rederived
+        .iter()
+        .filter(|_| plan.fresh.is_some())
+        .map(|name| (name.as_str().into(), Item::Rederived));
     let unknowns = scene.answer().into_iter().flat_map(|answer| &answer.outcome.unknowns);
     let unknowns = unknowns.map(|unknown| (unknown.reason.as_str().into(), Item::Unknown(unknown.clone())));
     let none = Diff::default();
@@ -59,13 +72,15 @@ fn sections(scene: &Scene) -> Vec<Section> {
     };
     vec![
         ("Staged", presets.into_iter().chain(edits).collect()),
-        (FINDINGS, findings.collect()),
+        (FINDINGS, findings(false)),
         ("Not known", unknowns.collect()),
         ("Entries that follow", entries.collect()),
         ("Targets gained", targets('+', &diff.targets.added)),
         ("Targets lost", targets('-', &diff.targets.removed)),
         ("Bundled objects changed", changed(true)),
         ("Links or sources changed", changed(false)),
+        (AFRESH, rederived.collect()),
+        (NOTES, findings(true)),
     ]
 }
 
@@ -80,6 +95,15 @@ fn transition(before: Option<&Value>, after: Option<&Value>) -> Text {
     }
 }
 
+/// The items that a list gains and loses, which two long values side by side would hide.
+fn item_changes(name: &str, scene: &Scene) -> Option<Text> {
+    scene.option(name).filter(|option| option.kind == Kind::List && scene.is_current())?;
+    let EntryChange { before, after, .. } = scene.entry_change(name)?;
+    let delta = Delta::between(before.as_ref()?.effective.items(), after.as_ref()?.effective.items());
+    let items = delta.signed().map(|(sign, item)| scene.signed(&format!("{sign}{item}")));
+    (!delta.is_empty()).then(|| Text::join(items, " "))
+}
+
 impl Changes {
     fn row(&self, row: &Row<(&'static str, Arc<str>), Item>, width: usize, scene: &Scene) -> Text {
         let (section, name) = &row.key;
@@ -91,8 +115,9 @@ impl Changes {
             Item::Presets(_) => Text::of(Role::Edited, "* preset ").and(Role::Value, name),
             Item::Edit => {
                 let after = scene.staged(name).and_then(|edit| edit.value());
-                Text::of(Role::Edited, format!("* {name}  "))
-                    .then(transition(scene.value_before(name), after))
+                Text::of(Role::Edited, format!("* {name}  ")).then(
+                    item_changes(name, scene).unwrap_or_else(|| transition(scene.value_before(name), after)),
+                )
             }
             Item::Entry(EntryChange { before, after, .. }) => {
                 let sign = if before.is_none() {
@@ -107,6 +132,8 @@ impl Changes {
                 scene.signed(&format!("{sign} {name}  ")).then(transition(before, after))
             }
             Item::Finding(at) => scene.findings().get(*at).map(phrases::headline).unwrap_or_default(),
+            Item::Rederived => Text::plain(format!("~ {name}  "))
+                .then(scene.cached(name).map(phrases::value).unwrap_or_default()),
             Item::Unknown(_) => Text::of(Role::Warning, "? ").and(Role::Text, name),
             Item::Target(sign, kind) => {
                 let note = scene
@@ -154,9 +181,13 @@ impl Page for Changes {
     fn reveal(&mut self, message: &str, scene: &Scene) {
         self.search.set("");
         self.moved = true;
-        self.outline.set_open((FINDINGS, "".into()), true);
-        self.rebuild(scene);
-        self.outline.select_key(&(FINDINGS, message.into()));
+        for section in [FINDINGS, NOTES] {
+            self.outline.set_open((section, "".into()), true);
+            self.rebuild(scene);
+            if self.outline.select_key(&(section, message.into())) {
+                break;
+            }
+        }
     }
 
     fn act(&mut self, action: Action, scene: &Scene) -> Option<Command> {
@@ -222,6 +253,10 @@ impl Page for Changes {
                 let finding = scene.findings().get(*at)?;
                 details.title = finding.code.name().to_owned();
                 scene.describe_finding(&mut details, finding);
+            }
+            Item::Rederived | Item::Section(_) if row.key.0 == AFRESH => {
+                let reason = scene.live.plan().fresh.as_deref().unwrap_or_default();
+                details.line(Text::plain(format!("CMake starts over, since {reason}. Your settings are kept; compiler entries, checks and search results are derived again.")));
             }
             Item::Unknown(unknown) => {
                 details.title = "Not known".to_owned();

@@ -187,7 +187,14 @@ impl Page for Dependencies {
                 );
             }
             if trials.is_none() {
-                details.item(Text::join(mode.choices.iter().map(phrases::value), ", "));
+                let trying = scene.is_supposing(&Supposition::Modes(dependency.name.clone()));
+                for choice in &mode.choices {
+                    details.item(
+                        Text::plain("  ")
+                            .then(phrases::value(choice))
+                            .and(Role::Dim, if trying { "  …" } else { "" }),
+                    );
+                }
             }
         }
         let lines = dependency.details();

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Hint, Page, Search, export_details, target_details};
 use crate::analysis::targets::{self as analysis, Index, Library, Linked, SymbolGroup, SymbolSource};
 use crate::model::text::count;
-use crate::model::{Graph, Location, TargetId};
+use crate::model::{Graph, Location, TargetId, TargetKind};
 use crate::tui::command::Command;
 use crate::tui::keymap::{Action, Scope};
 use crate::tui::scene::Scene;
@@ -105,7 +105,7 @@ impl Rows<'_> {
                 let item = Item { target: Some(bundle.target), at: bundle.at.clone(), ..item };
                 if self.outline.branch(self.rows, self.key("objects", &target.name), 2, item, false) {
                     for source in &target.sources {
-                        self.leaf(3, Role::Text, &self.scene.relative(source), Text::default());
+                        self.leaf(3, Role::Text, &self.scene.short_path(source.as_ref()), Text::default());
                     }
                 }
             }
@@ -187,7 +187,8 @@ impl Page for Exports {
         scene.update_index(&mut self.index);
         let mut rows = Vec::new();
         if let Some(graph) = self.index.as_ref().map(|index| index.graph()) {
-            let exporters = analysis::exporters(graph);
+            let mut exporters = analysis::exporters(graph);
+            exporters.sort_by_key(|id| (graph[*id].kind == TargetKind::Executable, graph[*id].kind));
             let haystack = |id: &TargetId| {
                 let objects = graph[*id].objects().map(|edge| &*edge.name);
                 Haystack::new(
@@ -198,7 +199,10 @@ impl Page for Exports {
             let found = self.search.query.search(&Vec::from_iter(exporters.iter().map(haystack)));
             for id in found.iter().map(|at| exporters[*at]) {
                 let target = &graph[id];
-                let note = Text::of(Role::Value, target.file.as_deref().unwrap_or(""));
+                let note = Text::of(
+                    Role::Value,
+                    target.file.as_deref().filter(|file| *file != &*target.name).unwrap_or(""),
+                );
                 let item =
                     Item { library: id, name: scene.target_name(&target.name), note, target: None, at: None };
                 if self.outline.branch(&mut rows, target.name.to_string(), 0, item, found.len() <= 2) {

@@ -190,10 +190,16 @@ impl Page for Log {
 
     fn hints(&self, _: &Scene) -> Vec<Hint> {
         let follow = self.selected.map(|_| (Action::Last, "follow"));
-        [(Action::Search, ""), (Action::NextError, ""), (Action::Open, "")]
-            .into_iter()
-            .chain(follow)
-            .collect()
+        [
+            (Action::Search, ""),
+            (Action::NextError, ""),
+            (Action::Open, ""),
+            (Action::Build, ""),
+            (Action::BuildTarget, ""),
+        ]
+        .into_iter()
+        .chain(follow)
+        .collect()
     }
 
     fn scope(&self) -> Option<Scope> {

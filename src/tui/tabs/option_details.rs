@@ -2,7 +2,7 @@
 
 use crate::analysis::options::{self as analysis, Owner, Row, Section, Standing};
 use crate::model::text::count;
-use crate::model::{Code, Edit, Origin};
+use crate::model::{Code, Edit, Origin, Value};
 use crate::tui::keymap::Action;
 use crate::tui::phrases;
 use crate::tui::scene::{Scene, Supposition};
@@ -29,8 +29,8 @@ pub fn option(option: &Row, scene: &Scene) -> Document {
     for finding in &findings {
         scene.describe_finding(&mut details, finding);
     }
-    let explanation = analysis::explain(scene.context(), &option.name);
-    let mut sections = explanation.iter().flat_map(|explanation| &explanation.sections);
+    let explanation = scene.explanation(&option.name).unwrap_or_default();
+    let mut sections = explanation.iter();
     // Why a value cannot be chosen matters more than what choosing it would do, unless a finding has said it.
     if option.standing != Standing::Free
         && let Some(why) = sections.next()
@@ -69,15 +69,22 @@ fn values(option: &Row, scene: &Scene) -> Text {
     let asked = scene.staged(&option.name).and_then(Edit::value).or(option.asked.as_ref());
     let on_disk = scene.cached(&option.name).filter(|cached| **cached != option.effective);
     let values = [
-        ("asked ", asked),
-        ("in effect ", Some(&option.effective)),
-        ("cached ", on_disk),
-        ("default ", option.default.as_ref()),
+        ("asked", asked),
+        ("in effect", Some(&option.effective)),
+        ("cached", on_disk),
+        ("default", option.default.as_ref()),
     ];
-    Text::join(
-        values.into_iter().filter_map(|(label, value)| Some(Text::dim(label).then(phrases::value(value?)))),
-        " · ",
-    )
+    // A long list is written once, however many of these it is.
+    let mut distinct: Vec<(Vec<&str>, &Value)> = Vec::new();
+    for (label, value) in values.into_iter().filter_map(|(label, value)| Some((label, value?))) {
+        match distinct.iter_mut().find(|(_, other)| *other == value && value.len() > 12) {
+            Some((labels, _)) => labels.push(label),
+            None => distinct.push((vec![label], value)),
+        }
+    }
+    let part =
+        |(labels, value): (Vec<&str>, _)| Text::dim(labels.join(", ") + " ").then(phrases::value(value));
+    Text::join(distinct.into_iter().map(part), " · ")
 }
 
 pub fn group(first: &Row, length: usize, scene: &Scene) -> Document {

@@ -123,7 +123,7 @@ impl Options {
         let name = name.fit_middle(width.saturating_sub(LEAST_VALUE.min(value.width()) + 1));
         // A value moves left of its column before it is cut short.
         let column =
-            (self.name_width + 3).min(width * 2 / 3).min(width.saturating_sub(value.width().min(26) + 1));
+            (self.name_width + 3).min(width * 2 / 3).min(width.saturating_sub(value.width().min(14) + 1));
         name.pad(column).and(Role::Text, " ").then(value)
     }
 }

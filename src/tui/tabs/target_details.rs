@@ -72,7 +72,7 @@ pub fn describe(details: &mut Document, index: &Index, id: TargetId, scene: &Sce
             .sources
             .iter()
             .take(MOST_LISTED)
-            .for_each(|path| details.item(Text::plain(scene.relative(path))));
+            .for_each(|path| details.item(Text::plain(scene.short_path(path.as_ref()))));
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Targets {
     show_all: Option<bool>,
     by_directory: Option<bool>,
     diagram: Option<Neighbourhood>,
+    /// The neighbours to draw. A search finds tests, but does not bring them into the diagram.
+    drawn: Filter,
 }
 
 impl Targets {
@@ -81,9 +83,10 @@ impl Targets {
         let item = &row.item;
         let edges = item.edges.iter().map(|(kind, _)| kind.name()).collect::<Vec<_>>().join(", ");
         let (name, kind) = match (item.node, &self.index) {
-            (Node::Directory(total), _) => {
-                (Text::of(Role::Heading, format!("{}/", item.name)), Text::dim(total.to_string()))
-            }
+            (Node::Directory(total), _) => (
+                Text::of(Role::Heading, scene.short_path(Path::new(&*item.name)) + "/"),
+                Text::dim(total.to_string()),
+            ),
             (Node::Target(id), Some(index)) => {
                 let target = &index.graph()[id];
                 (scene.target_name(&target.name), target_details::kind(target))
@@ -101,6 +104,8 @@ impl Page for Targets {
         scene.update_index(&mut self.index);
         let Some(index) = &self.index else { return self.outline.replace(Vec::new()) };
         let searching = !self.search.is_empty();
+        self.drawn =
+            Filter { hide_tests: !self.shows_all(), hide_utilities: !self.shows_all(), ..Filter::default() };
         let hide = !self.shows_all() && !searching;
         let kinds = std::mem::take(&mut self.tree.filter.kinds);
         let hide_utilities = hide && !kinds.contains(&TargetKind::Utility);
@@ -114,7 +119,7 @@ impl Page for Targets {
             Row { key: item.key, depth: item.depth, open, item }
         });
         self.outline.replace(rows.collect());
-        self.diagram = self.diagram.take().and_then(|diagram| diagram.refreshed(index, &self.tree.filter));
+        self.diagram = self.diagram.take().and_then(|diagram| diagram.refreshed(index, &self.drawn));
     }
 
     fn search(&self) -> &Search {
@@ -186,11 +191,11 @@ impl Page for Targets {
                 }
             }
             (_, Some(diagram)) => {
-                diagram.act(action, &index, &self.tree.filter);
+                diagram.act(action, &index, &self.drawn);
                 return None;
             }
             (Action::Diagram | Action::Accept, None) => match self.selected() {
-                Some((_, id)) => self.diagram = Some(Neighbourhood::around(id, &index, &self.tree.filter)),
+                Some((_, id)) => self.diagram = Some(Neighbourhood::around(id, &index, &self.drawn)),
                 None => drop(self.outline.step(Action::Accept)),
             },
             (Action::Reverse, None) => {
@@ -292,6 +297,7 @@ impl Page for Targets {
                 (Action::Unstage, "retrace"),
                 (Action::Back, "tree"),
                 (Action::Why, ""),
+                (Action::Advanced, "tests"),
             ],
             _ => [Action::Diagram, Action::Reverse, Action::Why, Action::Kind, Action::Search]
                 .map(|action| (action, ""))

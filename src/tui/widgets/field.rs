@@ -80,7 +80,8 @@ pub struct Completion {
     pub candidates: Vec<String>,
 }
 
-/// Completes the last item of a list of paths. Relative ones start at `base`.
+/// Completes the last item of a list of paths. A relative one starts at `base` and becomes absolute,
+/// since CMake would take it to start elsewhere.
 pub fn complete_path(text: &str, base: &Path, directories_only: bool) -> Completion {
     let (items, path) = text.split_at(text.rfind(';').map_or(0, |at| at + 1));
     let path = match (path.strip_prefix("~/"), std::env::home_dir()) {
@@ -96,7 +97,10 @@ pub fn complete_path(text: &str, base: &Path, directories_only: bool) -> Complet
         (shown && (is_directory || !directories_only)).then(|| if is_directory { name + "/" } else { name })
     });
     let completion = complete_word(start, names);
-    Completion { text: format!("{items}{directory}{}", completion.text), ..completion }
+    let path = crate::sys::normalize(&base.join(directory)).join(&completion.text);
+    let text =
+        if completion.candidates.is_empty() { text.to_owned() } else { format!("{items}{}", path.display()) };
+    Completion { text, ..completion }
 }
 
 /// Extends `start` as far as the words that begin with it agree.
@@ -122,8 +126,14 @@ mod tests {
         let base = tempfile::tempdir().unwrap();
         std::fs::create_dir_all(base.path().join("opt/préfix one")).unwrap();
         std::fs::write(base.path().join("opt/préfix.txt"), "").unwrap();
-        assert_eq!(complete_path("/usr;opt/p", base.path(), false).text, "/usr;opt/préfix");
-        assert_eq!(complete_path("/usr;opt/p", base.path(), true).text, "/usr;opt/préfix one/");
+        assert_eq!(
+            complete_path("/usr;opt/p", base.path(), false).text,
+            format!("/usr;{}/opt/préfix", base.path().display())
+        );
+        assert_eq!(
+            complete_path("/usr;opt/p", base.path(), true).text,
+            format!("/usr;{}/opt/préfix one/", base.path().display())
+        );
         assert_eq!(complete_path("opt/q", base.path(), false).text, "opt/q");
     }
 }

@@ -173,3 +173,44 @@ fn a_dependency_is_found_by_editing_its_mode_and_hint_in_place() {
         .keys(&format!("\r{}/prefix\r", project.root.display()))
         .shows("✓ found 2.5");
 }
+
+#[test]
+fn stale_defaults_are_derived_again_with_one_key() {
+    let project = configured(
+        r#"
+        cmake_minimum_required(VERSION 3.20)
+        project(p NONE)
+        option(P_EVERYTHING "" ON)
+        foreach(part CPU GPU DSP)
+          option(P_${part} "" ${P_EVERYTHING})
+          if(P_${part})
+            add_custom_target(${part})
+          endif()
+        endforeach()
+        "#,
+    );
+    let mut ui = Ui::open(&project, &[]);
+    ui.find("everything")
+        .escape()
+        .keys(" ")
+        .shows("f reset P_")
+        .keys("f")
+        .shows("4 edits")
+        .keys("g")
+        .exits(0);
+    assert_eq!(["P_CPU", "P_GPU", "P_DSP"].map(|name| project.cached(name).unwrap()), ["OFF"; 3]);
+}
+
+#[test]
+fn a_hidden_option_stays_listed_with_its_condition() {
+    let project = configured(
+        r#"
+        cmake_minimum_required(VERSION 3.22)
+        project(p NONE)
+        include(CMakeDependentOption)
+        option(P_AUDIO "" OFF)
+        cmake_dependent_option(P_ECHO "" ON "P_AUDIO" OFF)
+        "#,
+    );
+    Ui::open(&project, &[]).shows("P_ECHO…OFF (needs P_AUDIO)").keys(" ").shows("+ P_ECHO…ON");
+}

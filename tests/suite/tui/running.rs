@@ -129,3 +129,27 @@ fn a_cmake_file_edited_meanwhile_is_seen_on_refresh() {
     project.write("CMakeLists.txt", list + "option(SHOP_ADDED \"\" ON)\n");
     ui.keys("R").shows("SHOP_ADDED…ON");
 }
+
+#[test]
+fn a_multi_configuration_build_asks_which_one() {
+    let project = Project::new(
+        r#"
+        cmake_minimum_required(VERSION 3.20)
+        project(p NONE)
+        add_custom_target(tell ${CMAKE_COMMAND} -E echo "built as $<CONFIG>")
+        "#,
+    );
+    project.configure(&["-G", "Ninja Multi-Config"]).ok();
+    Ui::open(&project, &[]).keys("Btell\r").shows("Configuration").keys("j\r").shows("built as Release");
+}
+
+#[test]
+fn a_change_of_generator_lists_what_is_derived_again_and_keeps_the_settings() {
+    let project = Project::new(OPTIONS);
+    project.configure(&["-DSHOP_SIZE=large"]).ok();
+    let mut ui = Ui::open(&project, &[]);
+    ui.keys("t\x1b[H\r/make\r5").find("make_program").shows("Derived again").shows("~ CMAKE_MAKE_PROGRAM");
+    ui.keys("g").exits(0);
+    assert!(project.build.join("Makefile").exists());
+    assert_eq!(project.cached("SHOP_SIZE").unwrap(), "large");
+}

@@ -10,10 +10,12 @@ fn without_a_terminal_it_names_the_subcommands() {
 }
 
 #[test]
-fn signals_restore_the_terminal() {
+fn signals_restore_the_terminal_and_print_the_staged_edits() {
     let project = configured(OPTIONS);
     for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
-        assert!(Ui::open(&project, &[]).signal(signal).ends().signal().is_some());
+        let mut ui = Ui::open(&project, &["-DSHOP_GREETING=a b"]);
+        assert!(ui.signal(signal).ends().signal().is_some());
+        ui.shows("not written: -DSHOP_GREETING='a b'");
     }
 }
 
