@@ -182,7 +182,10 @@ impl Keymap {
             let Some(index) = bindings.iter().position(|binding| binding.name == name) else {
                 match nearest(name, bindings.iter().map(|binding| binding.name)) {
                     Some(meant) => bail!("there is no action `{name}`; did you mean `{meant}`?"),
-                    None => bail!("there is no action `{name}`; the help screen lists them"),
+                    None => bail!(
+                        "there is no action `{name}`; there are {}",
+                        Vec::from_iter(bindings.iter().map(|it| it.name)).join(", ")
+                    ),
                 }
             };
             let keys = keys.iter().map(|key| key.parse().map_err(anyhow::Error::msg));

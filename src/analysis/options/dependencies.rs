@@ -71,7 +71,8 @@ impl Dependency {
             hints: Vec::new(),
             at: None,
             places: Vec::new(),
-            cause: None, is_package: false,
+            cause: None,
+            is_package: false,
         }
     }
 
@@ -191,7 +192,12 @@ fn from_searches(cx: Context, provenance: &Provenance) -> Vec<Dependency> {
         let program = || Some(cx.value(&format!("_{}_EXECUTABLE", dependency.name))?.to_string());
         let found = dependency.parts.iter().filter(|part| part.path.is_some());
         let first_part = found.min_by_key(|part| part.kind == "headers").and_then(|part| part.path.clone());
-        dependency.path = dependency.path.take().or(first_part).or_else(program).filter(|path| dependency.found && path.contains('/'));
+        dependency.path = dependency
+            .path
+            .take()
+            .or(first_part)
+            .or_else(program)
+            .filter(|path| dependency.found && path.contains('/'));
     }
     all
 }
@@ -222,7 +228,7 @@ fn add_search(cx: Context, dependency: &mut Dependency, search: &Search, is_whol
     if is_whole {
         dependency.found |= found.is_some();
         dependency.required |= search.required;
-dependency.is_package |= search.kind == SearchKind::Package;
+        dependency.is_package |= search.kind == SearchKind::Package;
         dependency.version = dependency.version.take().or(search.version.clone()).filter(|it| !it.is_empty());
         // A find module has no directory of its own to show; its parts have.
         let is_module = |path: &String| path.ends_with(".cmake") && path.contains("/Find");
@@ -295,14 +301,18 @@ fn from_cache(cx: Context) -> Vec<Dependency> {
 fn from_pkg_config(cx: Context, known: &[Dependency]) -> Vec<Dependency> {
     let dependency = |start: &str| {
         let value = |end: &str| cx.value(&format!("{start}_{end}")).filter(|value| !value.is_empty());
-        let arguments = cx.value(&format!("__pkg_config_arguments_{start}")).into_iter().flat_map(Value::items);
+        let arguments =
+            cx.value(&format!("__pkg_config_arguments_{start}")).into_iter().flat_map(Value::items);
         let sought = arguments.map(|word| word.to_string()).find(|word| word.contains(char::is_lowercase));
         let sought = sought.and_then(|word| Some(word.split(['<', '>', '=']).next()?.to_owned()));
         let name = value("MODULE_NAME").map(Value::to_string).or(sought).unwrap_or_else(|| start.into());
         // Find modules ask pkg-config for hints, under names like these.
         let is_hint = start.starts_with('_') || super::words::words(start).any(|word| word == "PC");
-        let is_known =
-            |other: &Dependency| [&*name, name.trim_start_matches("lib"), start].iter().any(|it| other.name.eq_ignore_ascii_case(it));
+        let is_known = |other: &Dependency| {
+            [&*name, name.trim_start_matches("lib"), start]
+                .iter()
+                .any(|it| other.name.eq_ignore_ascii_case(it))
+        };
         (!is_hint && !known.iter().any(is_known)).then(|| Dependency {
             found: value("FOUND").is_some_and(Value::is_true),
             version: value("VERSION").map(Value::to_string),

@@ -93,7 +93,8 @@ impl Domain {
         choices.retain(|choice| Some(choice) != wildcard.as_ref());
         let takes_a_path = || {
             let is_path = cx.value(name).is_some_and(|value| value.starts_with(b"/"));
-            ty == EntryType::String && (is_path || identifiers(&help).any(|word| word.eq_ignore_ascii_case("path")))
+            ty == EntryType::String
+                && (is_path || identifiers(&help).any(|word| word.eq_ignore_ascii_case("path")))
         };
         let kind = match () {
             _ if is_list => Kind::List,

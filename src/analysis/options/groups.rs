@@ -78,7 +78,8 @@ impl<'a> Owners<'a> {
     }
 
     fn by_declaration(&self, name: &str) -> Option<Group> {
-        let declared = self.cx.traces(name).find_map(|trace| trace.declaration.as_ref()?.cause.backtrace.innermost());
+        let declared =
+            self.cx.traces(name).find_map(|trace| trace.declaration.as_ref()?.cause.backtrace.innermost());
         let is_projects = declared.is_some_and(|at| !self.cx.project.is_cmakes(&at.file));
         if name.starts_with("CMAKE_") && (!is_projects || self.cx.project.documented().contains(name)) {
             return Some(self.cmakes());
@@ -148,7 +149,6 @@ impl<'a> Owners<'a> {
         let subproject = self.subprojects.values().filter(|title| title.eq_ignore_ascii_case(first)).min();
         let searched = self.cx.entry(name).is_some_and(|entry| entry.ty.is_path());
         let (owner, title) = match subproject {
-            
             _ if Some(first) == self.own_prefix || first == "BUILD" => (Owner::Project, &*self.project_name),
             Some(title) => (Owner::Subproject, *title),
             None if searched => (Owner::Dependency, "Packages"),

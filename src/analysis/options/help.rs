@@ -44,7 +44,9 @@ pub fn choices(help: &str) -> Vec<&str> {
     };
     let mut found: Vec<_> = joined(';').chain(joined('|')).collect();
     let slashed = |remark: &&str| remark.split('/').count() > 2 && remark.split('/').all(is_word);
-    found.extend(help.split(['(', ')']).skip(1).step_by(2).filter(slashed).flat_map(|remark| remark.split('/')));
+    found.extend(
+        help.split(['(', ')']).skip(1).step_by(2).filter(slashed).flat_map(|remark| remark.split('/')),
+    );
     if found.is_empty() {
         let starts = CUES.iter().filter_map(|cue| Some(lower.find(cue)? + cue.len()));
         found = starts.map(|start| enumeration(&help[start..])).max_by_key(Vec::len).unwrap_or_default();
@@ -94,7 +96,7 @@ mod tests {
         assert_eq!(choices("Use it if found. Can be ON, OFF, or FORCE_ON"), ["ON", "OFF", "FORCE_ON"]);
         assert_eq!(choices("May be specified as Thin or Full to use a kind"), ["Thin", "Full"]);
         assert_eq!(choices("Checks (auto/off/all)"), ["auto", "off", "all"]);
-assert_eq!(choices("The allocator [libc|pool]"), ["libc", "pool"]);
+        assert_eq!(choices("The allocator [libc|pool]"), ["libc", "pool"]);
     }
 
     #[test]

@@ -26,8 +26,22 @@ pub struct ModeTrial {
 
 /// Among a choice's values, these say that it picks a source.
 const SOURCES: [&str; 16] = [
-    "SYSTEM", "BUNDLED", "VENDORED", "INSTALLED", "PREINSTALLED", "EXTERNAL", "BUILTIN", "PREBUILT",
-    "PREBUILDS", "PREBUILD", "FETCH", "DOWNLOAD", "INTERNAL", "SOURCE", "PACKAGE", "SUBMODULE",
+    "SYSTEM",
+    "BUNDLED",
+    "VENDORED",
+    "INSTALLED",
+    "PREINSTALLED",
+    "EXTERNAL",
+    "BUILTIN",
+    "PREBUILT",
+    "PREBUILDS",
+    "PREBUILD",
+    "FETCH",
+    "DOWNLOAD",
+    "INTERNAL",
+    "SOURCE",
+    "PACKAGE",
+    "SUBMODULE",
 ];
 /// So many of [`SOURCES`] may say so in a boolean's name too.
 const NAMED_SOURCES: usize = 13;
@@ -51,7 +65,8 @@ pub fn attach(cx: Context, all: &mut Vec<Dependency>) {
         let named = named.max_by_key(|(mode, subject)| (guards.contains(&&*mode.option), subject.len()));
         // Everything inside a bundled dependency lies under its mode's condition too.
         let is_whole = dependency.is_package || dependency.supply == Supply::Download;
-let near = dependency.cause.iter().filter(|_| is_whole).flat_map(|cause| cause.guard.conditions().take(1));
+        let near =
+            dependency.cause.iter().filter(|_| is_whole).flat_map(|cause| cause.guard.conditions().take(1));
         let mut near = near.flat_map(|condition| &condition.options);
         let guarding = || near.find_map(|option| modes.iter().find(|(mode, _)| mode.option == *option));
         dependency.mode = named.or_else(guarding).map(|(mode, _)| mode.clone());

@@ -153,7 +153,7 @@ impl<'a> Machine<'a> {
             let how = match words[1].literal()?.symbol()? {
                 sym::STREQUAL => How::Equals(self.fixed_operand(right)?),
                 sym::MATCHES => How::Matches(self.fixed_text(right)?, false),
-sym::IN_LIST => How::Among(self.fixed_value(right.literal()?.symbol()?)?),
+                sym::IN_LIST => How::Among(self.fixed_value(right.literal()?.symbol()?)?),
                 _ => return None,
             };
             Some((named(left)?, how))

@@ -99,7 +99,9 @@ fn transition(before: Option<&Value>, after: Option<&Value>) -> Text {
 fn item_changes(name: &str, scene: &Scene) -> Option<Text> {
     scene.option(name).filter(|option| option.kind == Kind::List && scene.is_current())?;
     let EntryChange { before, after, .. } = scene.entry_change(name)?;
-    let delta = Delta::between(before.as_ref()?.effective.items(), after.as_ref()?.effective.items());
+    let [before, after] =
+        [before.as_ref()?, after.as_ref()?].map(|state| Vec::from_iter(state.effective.items()));
+    let delta = Delta::between(before, after);
     let items = delta.signed().map(|(sign, item)| scene.signed(&format!("{sign}{item}")));
     (!delta.is_empty()).then(|| Text::join(items, " "))
 }
