@@ -2,7 +2,7 @@
 # down what neither the cache nor the File API says. It changes nothing that the project can see.
 
 cmake_policy(PUSH)
-cmake_policy(VERSION 3.20)
+cmake_policy(VERSION 3.20...4.4)
 
 unset(@HOOK@ CACHE)
 

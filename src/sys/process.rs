@@ -150,6 +150,12 @@ pub(super) fn has_ended(process: libc::pid_t) -> bool {
     result != 0 && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
 }
 
+/// Whether a shell started this process as a job, and so can continue it once it has stopped.
+pub fn has_job_control() -> bool {
+    // SAFETY: neither call has preconditions.
+    unsafe { libc::getpgrp() != libc::getsid(0) }
+}
+
 /// Stops this process and its group, as Ctrl-Z does in a terminal that is not in raw mode.
 pub fn suspend_own_group() {
     // SAFETY: the call has no preconditions.

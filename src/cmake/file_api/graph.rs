@@ -113,7 +113,9 @@ impl<'a> Builder<'a> {
         let interface = self.properties(&raw.name).map(|it| it.interface_links.to_string());
         let mut seen = FxHashSet::default();
         for reference in raw.link_libraries.iter().chain(&raw.interface_link_libraries) {
-            let Some(item) = key(reference).filter(|item| seen.insert(*item)) else { continue };
+            let Some(item) = key(reference).filter(|item| !is_marker(item) && seen.insert(*item)) else {
+                continue;
+            };
             let link_only = passed_on.contains(item)
                 && match reference.id {
                     Some(_) => !compiled_with.contains(item),
@@ -212,6 +214,11 @@ impl<'a> Builder<'a> {
 
 pub(super) fn is_archive(kind: TargetKind) -> bool {
     matches!(kind, TargetKind::StaticLibrary | TargetKind::ObjectLibrary)
+}
+
+/// Whether the item only opens or closes a `$<LINK_GROUP>` or a `$<LINK_LIBRARY>`.
+pub(super) fn is_marker(item: &str) -> bool {
+    item.starts_with("<LINK_") || item.starts_with("</LINK_")
 }
 
 /// What `m`, `-lm` and `/usr/lib/libm.so.6` have in common.

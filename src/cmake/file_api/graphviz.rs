@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{Builder, is_archive, is_manual, library_name};
+use super::graph::{Builder, is_archive, is_manual, is_marker, library_name};
 use crate::model::{Edge, EdgeKind, Target, TargetKind};
 
 #[derive(Default)]
@@ -88,9 +88,7 @@ impl Builder<'_> {
             .collect();
         for &(from, to, kind) in &drawing.edges {
             let (Some(from), node, to) = (indexes[from], &drawing.nodes[to], indexes[to]) else { continue };
-            let is_marker =
-                node.name.trim_start_matches(['<', '/']).starts_with("LINK_") && node.name.ends_with('>');
-            if is_marker
+            if is_marker(&node.name)
                 || to == Some(from)
                 || (kind == EdgeKind::Public && !self.is_public_link(from, node))
                 || (multi_config && kind != EdgeKind::Interface && self.is_off_link_line(from, node, to))

@@ -88,6 +88,9 @@ fn a_project_does_not_notice_being_reported_on() {
           message(FATAL_ERROR "RETIRED was read")
         endfunction()
         variable_watch(RETIRED forbid)
+        cmake_policy(VERSION 3.20...4.4)
+        set(CMAKE_WARN_DEPRECATED ON CACHE BOOL "")
+        set(CMAKE_WARN_DEPRECATED OFF)
         add_custom_target(t)
     "#;
     for cmake in cmakes() {

@@ -64,6 +64,24 @@ fn a_new_directory_is_not_made_and_a_download_needs_a_permit() {
 }
 
 #[test]
+fn a_linked_directory_with_an_odd_name_keeps_its_spelling() {
+    let mut project =
+        Project::new(&WRITES.replace("p C", "p NONE").replace("add_library", "add_custom_target"));
+    let real = project.root.join("réal [1]");
+    std::fs::create_dir(&real).unwrap();
+    project.build = project.root.join("my büild");
+    std::os::unix::fs::symlink(&real, &project.build).unwrap();
+    assert!(project.run(&[]).shadowed.is_some());
+    let before = Snapshot::of(&real);
+    for isolation in [Isolation::Confined, Isolation::Unconfined] {
+        let request = project.request(&["-DMODE=b"]);
+        let outcome = project.cmake.scratch(&request, isolation, &Cancel::default(), &mut |_| {}).unwrap();
+        assert!(outcome.cache == request.cache && outcome.graph.is_some() && outcome.shadowed.is_some());
+        before.assert_unchanged();
+    }
+}
+
+#[test]
 fn a_run_can_be_cancelled() {
     let project =
         Project::new("project(p NONE)\nmessage(STATUS started)\nexecute_process(COMMAND sleep 600)\n");

@@ -151,12 +151,16 @@ fn where_nothing_can_be_confined_probes_wait_for_permission() {
     let project = project_with(cmake4(), fixture);
     let preview = |args: &[&str]| {
         let mut command = project.command("unshare");
-        Run::of(command.args(["--user", CMTUNE, "preview", "--json", "-S", "src", "-B", "build"]).args(args)).json()
+        Run::of(command.args(["--user", CMTUNE, "preview", "--json", "-S", "src", "-B", "build"]).args(args))
+            .json()
     };
     let refused = preview(&[]);
     assert_eq!((&refused["result"], &refused["cache"]["ALWAYS"]["value"]), (&"unknown".into(), &"ON".into()));
     assert!(refused["unknowns"][0]["reason"].as_str().unwrap().contains("--run-probes"), "{refused}");
     let allowed = preview(&["--run-probes"]);
-    assert_eq!((&allowed["unknowns"], &allowed["cache"]["ANSWER"]["value"]), (&serde_json::json!([]), &"seen 8".into()));
+    assert_eq!(
+        (&allowed["unknowns"], &allowed["cache"]["ANSWER"]["value"]),
+        (&serde_json::json!([]), &"seen 8".into())
+    );
     assert!(!project.build.exists());
 }
