@@ -60,6 +60,7 @@ pub struct Chain {
 /// The options behind an effect on `subject`, and behind those that are themselves forced.
 pub fn chain(cx: Context, subject: Option<&str>, cause: &Cause) -> Chain {
     const LONGEST: usize = 12;
+    const SHOWN: usize = 5;
     let mut chain = Chain { options: Vec::new(), lines: Vec::new() };
     let mut queue = std::collections::VecDeque::from([(None, cause)]);
     while let Some((effect, cause)) = queue.pop_front() {
@@ -76,7 +77,7 @@ pub fn chain(cx: Context, subject: Option<&str>, cause: &Cause) -> Chain {
                 None => format!("because {state}"),
                 Some(effect) => format!("{effect} is forced because {state}"),
             };
-            chain.lines.push((text, at));
+            chain.lines.extend((chain.lines.len() < SHOWN).then_some((text, at)));
             chain.options.push(option.to_owned());
             let forced =
                 || deciding_override(cx, option).filter(|_| is_forced(cx, option)).map(|found| &found.cause);

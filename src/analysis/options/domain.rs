@@ -186,12 +186,13 @@ fn offered(cx: Context, name: &str, tested: &[Value], described: &[Value], is_li
     // Beside the whole list of items, a word that is merely let through is no choice.
     let whole = if is_list { whole_lists(cx, name) } else { Vec::new() };
     let tested = if whole.is_empty() { tested } else { &whole };
+    let is_alias = |word: &&Value| !described.is_empty() && word.iter().all(u8::is_ascii_digit);
     let has_several = described.len().max(borrowed.len()).max(tested.len()) > 1;
     let is_switch = |value: &Value| value.as_bool().is_some();
     let default = cx.default(name).into_iter().flat_map(Value::items);
     let default = default.filter(|it| is_plain(it) && (has_several || (is_switch(it) && !tested.is_empty())));
     let mut choices: Vec<Value> = Vec::new();
-    for choice in described.iter().chain(&borrowed).chain(tested).cloned().chain(default) {
+    for choice in described.iter().chain(&borrowed).chain(tested.iter().filter(|word| !is_alias(word))).cloned().chain(default) {
         if !choices.iter().any(|known| known.eq_ignore_ascii_case(&choice) || same_value(known, &choice)) {
             choices.push(choice);
         }

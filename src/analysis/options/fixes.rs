@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::domain::{Domain, Kind};
 use super::words::{distinct, has_words, same_value};
 use super::{Context, Evaluate, causes, checklist, findings, refresh_edits};
-use crate::model::{Cancelled, Code, Edit, Finding, Fix, Severity, Value};
+use crate::model::{Ask, Cancelled, Code, Edit, Finding, Fix, Severity, Value};
 
 /// How many evaluations one search may take.
 pub const DEFAULT_BUDGET: usize = 24;
@@ -144,7 +144,14 @@ impl Search<'_, '_> {
     fn candidate(&self, target: &Finding, edits: Vec<Edit>, depth: usize) -> Candidate {
         let corrects =
             target.suggestion.is_some() && target.code != Code::Overridden && target.leads.contains(&edits);
-        let position = |edit: &Edit| self.cx.asks.iter().rposition(|ask| ask.name == edit.name);
+        // A list that only gains items still has all that was asked for.
+        let keeps = |ask: &Ask, value: &Value| {
+            !ask.value.is_empty() && ask.value.items().all(|item| value.items().any(|other| other == item))
+        };
+        let position = |edit: &Edit| {
+            let position = self.cx.asks.iter().rposition(|ask| ask.name == edit.name)?;
+            edit.value().is_none_or(|value| !keeps(&self.cx.asks[position], value)).then_some(position)
+        };
         let reverses = edits.iter().filter_map(position).max().filter(|_| !corrects).map_or(0, |it| it + 1);
         Candidate { edits, depth, reverses }
     }
@@ -156,7 +163,10 @@ impl Search<'_, '_> {
         self.budget = self.budget.saturating_sub(1);
         let trial = self.cx.after(edits, &(self.evaluate)(edits)?, |cx| {
             // Edits that switch off the code that reads a request do not keep that request.
-            let counts = |it: &Finding| is_problem(it) || it.code == Code::UnknownOption;
+            let is_asked = |it: &Finding| it.option.as_ref().is_some_and(|name| cx.ask(name).is_some());
+            let counts = |it: &Finding| {
+                it.severity == Severity::Error || (is_asked(it) && (is_problem(it) || it.code == Code::UnknownOption))
+            };
             let problems: Vec<_> = findings(cx).into_iter().filter(counts).collect();
             Trial { steps: problems.iter().map(|it| steps(cx, it)).collect(), problems, exact: cx.is_exact() }
         });
@@ -169,7 +179,7 @@ impl Search<'_, '_> {
 fn steps(cx: Context, finding: &Finding) -> Vec<Vec<Edit>> {
     let mut steps = finding.leads.clone();
     // Editing a forced option achieves nothing; the options that force it are among the causes too.
-    for name in finding.causes.iter().filter(|name| !causes::is_forced(cx, name)) {
+    for name in finding.causes.iter().filter(|name| !causes::is_forced(cx, name) && causes::hidden(cx, name).is_none()) {
         steps.extend(changes(cx, name, finding));
     }
     // Taking back a request is the last resort, and the only lead when the cause is not traced.

@@ -33,6 +33,11 @@ impl Project {
         })
     }
 
+    /// The variables in the manual of the installed CMake, apart from those with a placeholder.
+    pub fn cmake_variables(&self) -> impl Iterator<Item = &str> {
+        self.documented().names()
+    }
+
     /// Whether a file is one of CMake's own modules.
     pub(super) fn is_cmakes(&self, file: &Path) -> bool {
         let root = self.cmake_root.as_ref().map(|root| root.as_os_str().as_encoded_bytes());

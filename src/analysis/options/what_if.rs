@@ -1,12 +1,13 @@
 //! What an edit would do, before it is made.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::domain::{Domain, Kind};
 use super::words::{listed, same_value, spelled};
 use super::{Context, Evaluate, causes, findings};
 use crate::model::text::count;
-use crate::model::{Cancelled, Edit, Finding, Severity, Unknown, Value, Verdict};
+use crate::model::{Cancelled, Diff, Edit, Finding, Part, Severity, TargetKind, Unknown, Value, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct WhatIf {
@@ -24,6 +25,10 @@ pub struct WhatIf {
     /// `None` if the targets are not known on both sides.
     pub targets_gained: Option<Vec<String>>,
     pub targets_lost: Option<Vec<String>>,
+    /// The targets that stay and whose sources, objects, links or link options change.
+    pub targets_changed: Vec<String>,
+    /// How many more sources the default build compiles.
+    pub sources: Option<isize>,
     pub downloads: Vec<String>,
 }
 
@@ -65,9 +70,9 @@ pub fn what_if(cx: Context, edits: &[Edit], evaluate: &mut Evaluate) -> Result<W
             let value = then.effective(name).filter(|_| !then.fails() && !cx.fails())?;
             (!same_value(cx.effective(name)?, value)).then(|| (name.clone(), value.clone()))
         };
-        let both = targets(cx).zip(targets(then));
-        let difference =
-            |a: &BTreeSet<&str>, b: &BTreeSet<&str>| a.difference(b).map(|it| it.to_string()).collect();
+        let diff = cx.outcome().map(|before| Diff::between(before, &answer.outcome));
+        let diff = diff.filter(|diff| !diff.uncompared.contains(&Part::Targets));
+        let names = |targets: &[(Arc<str>, TargetKind)]| targets.iter().map(|(name, _)| name.to_string()).collect();
         WhatIf {
             edits: edits.to_vec(),
             result: answer.outcome.result,
@@ -76,21 +81,13 @@ pub fn what_if(cx: Context, edits: &[Edit], evaluate: &mut Evaluate) -> Result<W
             new_options: new.into_iter().filter(|_| !cx.fails()).cloned().collect(),
             findings: only_in(&after, &before, Severity::Warning),
             resolved: if then.fails() { Vec::new() } else { only_in(&before, &after, Severity::Error) },
-            targets_gained: both.as_ref().map(|(old, new)| difference(new, old)),
-            targets_lost: both.as_ref().map(|(old, new)| difference(old, new)),
-            downloads: difference(&downloads(then), &downloads(cx)),
+            targets_gained: diff.as_ref().map(|diff| names(&diff.targets.added)),
+            targets_lost: diff.as_ref().map(|diff| names(&diff.targets.removed)),
+            targets_changed: diff.iter().flat_map(|diff| &diff.changed).map(|it| it.name.to_string()).collect(),
+            sources: diff.and_then(|diff| diff.compiled).map(|it| it.after as isize - it.before as isize),
+            downloads: downloads(then).difference(&downloads(cx)).map(|url| url.to_string()).collect(),
         }
     }))
-}
-
-fn targets(cx: Context<'_>) -> Option<BTreeSet<&str>> {
-    let graph = cx.outcome()?.graph.as_ref()?;
-    // CMake does not report the other kinds, and one side may be CMake's answer.
-    let built = graph
-        .targets
-        .iter()
-        .filter(|it| !it.imported && it.kind != crate::model::TargetKind::InterfaceLibrary);
-    Some(built.map(|target| &*target.name).collect())
 }
 
 fn downloads(cx: Context<'_>) -> BTreeSet<&str> {
@@ -126,10 +123,18 @@ impl WhatIf {
                 lines.push(format!("{sign}{}: {}", count(names.len(), noun), listed(names, 3)));
             }
         }
+        if !self.targets_changed.is_empty() {
+            let targets = count(self.targets_changed.len(), "target");
+            lines.push(format!("changes the sources or links of {targets}: {}", listed(&self.targets_changed, 3)));
+        }
+        if let Some(more) = self.sources {
+            let sign = if more < 0 { '-' } else { '+' };
+            lines.push(format!("{sign}{} in the default build", count(more.unsigned_abs(), "source")));
+        }
         lines.extend(self.downloads.iter().map(|url| format!("downloads {url}")));
         match self.unknowns.first() {
             Some(unknown) => lines.push(format!("partial: {}", unknown.reason)),
-            None if lines.is_empty() => lines.push("changes no other option and no target".into()),
+            None if lines.is_empty() => lines.push("changes no other option, and no target's sources or links".into()),
             None => {}
         }
         lines

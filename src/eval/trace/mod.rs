@@ -111,7 +111,11 @@ impl<'a> Machine<'a> {
                 && !self.is_standard_module(self.current_file())
         };
         if self.is_option(name) || may_be_input() {
-            let place = self.place;
+            let site = self.here();
+            let is_own = |place: &Place| {
+                self.report.files.get(place.file as usize).is_some_and(|file| !self.is_standard_module(file.path))
+            };
+            let place = self.places(site).find(is_own).unwrap_or(self.place);
             self.record(name).reads.push(place);
         }
     }

@@ -149,3 +149,37 @@ fn explain_shows_values_causes_and_effects() {
     project.cmtune(&["explain", "compiler"]).ok().says("ENG_BUILD_COMPILER");
     project.cmtune(&["explain", "ENG_BUILD_COMPILR"]).exits(2).says("ENG_BUILD_COMPILER");
 }
+
+#[test]
+fn an_error_after_an_unknown_is_no_verdict() {
+    let project = Project::new(
+        r#"
+        cmake_minimum_required(VERSION 3.22)
+        project(app NONE)
+        include(FetchContent)
+        FetchContent_Declare(zip URL https://example.invalid/zip.tar.gz)
+        FetchContent_MakeAvailable(zip)
+        set_property(TARGET zip PROPERTY FOLDER vendor)
+        "#,
+    );
+    assert_eq!(problems(&project, &[], 3).len(), 0);
+    assert_eq!(named(&project, &["deps"], "dependencies", "zip")["supply"], "download");
+}
+
+#[test]
+fn a_hidden_option_is_followed_through_the_one_that_hides_it() {
+    let project = Project::new(
+        r#"
+        cmake_minimum_required(VERSION 3.22)
+        project(app NONE)
+        include(CMakeDependentOption)
+        option(APP_COMPILER "" OFF)
+        cmake_dependent_option(APP_CPU "" ON ${APP_COMPILER} OFF)
+        cmake_dependent_option(APP_WASM "" OFF ${APP_CPU} OFF)
+        "#,
+    );
+    assert_eq!(option(&project, &[], "APP_WASM")["condition"], "APP_CPU");
+    let finding = only_error(&project, &["-DAPP_WASM=ON"], "overridden");
+    assert_eq!((&finding["causes"], &finding["fix"]), (&json!(["APP_CPU", "APP_COMPILER"]), &json!({"APP_COMPILER": "ON"})));
+    project.cmtune(&["check", "-DAPP_WASM=ON", "--budget=1"]).exits(1).says("ran out of its budget");
+}

@@ -2,22 +2,60 @@
 
 use super::super::words::{distinct, identifiers, spelled};
 use super::super::{Context, causes};
-use crate::model::text::nearest;
+use crate::model::text::{count, nearest};
 use crate::model::{Cause, Code, Edit, Finding, Level, Message, Severity, Source, Value, Verdict};
+
+const MOST_ERRORS: usize = 20;
 
 pub fn check(cx: Context) -> Vec<Finding> {
     let Some(outcome) = cx.outcome() else { return Vec::new() };
-    let mut seen = rustc_hash::FxHashSet::default();
     let messages = outcome.messages.iter().flatten().filter(|message| match message.level {
         Level::Error => true,
         level => level == Level::Warning && message.command == "message",
     });
-    let messages = messages.filter(|message| seen.insert((&message.text, message.backtrace.innermost())));
-    let mut found: Vec<_> = messages.map(|message| report(cx, message)).collect();
+    // One line of a helper function may fail for hundreds of targets, but say different things for each caller.
+    let mut groups: Vec<(&Message, usize)> = Vec::new();
+    let mut positions = rustc_hash::FxHashMap::default();
+    for message in messages {
+        let text = (message.command == "message").then_some(&message.text);
+        let position = *positions.entry((message.level, text, message.backtrace.innermost())).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some((_, more)) => *more += usize::from(text.is_none()),
+            None => groups.push((message, 0)),
+        }
+    }
+    let mut errors = 0;
+    groups.retain(|(message, _)| {
+        errors += usize::from(message.level == Level::Error);
+        message.level != Level::Error || errors <= MOST_ERRORS
+    });
+    let finding = |(message, more): (&Message, usize)| {
+        let mut finding = report(cx, message);
+        finding.notes.extend((more > 0).then(|| (format!("this line gives {}", count(more, "more error")), None)));
+        finding
+    };
+    let mut found: Vec<_> = groups.into_iter().map(finding).collect();
+    if let Some(last) = found.iter_mut().rfind(|it| it.fails).filter(|_| errors > MOST_ERRORS) {
+        last.note(format!("{} not shown", count(errors - MOST_ERRORS, "more error")));
+    }
     if cx.fails() && outcome.errors().next().is_none() {
         found.push(Finding::new(Severity::Error, Code::ConfigureError, "CMake fails; its log says why"));
     }
     found
+}
+
+/// An error that comes after an unknown often comes from it, as when a download is missing. Only the
+/// first is worth a word, and not as an error.
+pub fn play_down_guesses(found: &mut Vec<Finding>) {
+    let mut is_first = true;
+    found.retain_mut(|finding| {
+        if finding.code != Code::ConfigureError || finding.certain {
+            return true;
+        }
+        (finding.severity, finding.fails) = (Severity::Note, false);
+        finding.message.insert_str(0, "CMake may fail: ");
+        std::mem::take(&mut is_first)
+    });
 }
 
 fn report(cx: Context, message: &Message) -> Finding {
