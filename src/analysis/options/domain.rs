@@ -192,7 +192,13 @@ fn offered(cx: Context, name: &str, tested: &[Value], described: &[Value], is_li
     let default = cx.default(name).into_iter().flat_map(Value::items);
     let default = default.filter(|it| is_plain(it) && (has_several || (is_switch(it) && !tested.is_empty())));
     let mut choices: Vec<Value> = Vec::new();
-    for choice in described.iter().chain(&borrowed).chain(tested.iter().filter(|word| !is_alias(word))).cloned().chain(default) {
+    for choice in described
+        .iter()
+        .chain(&borrowed)
+        .chain(tested.iter().filter(|word| !is_alias(word)))
+        .cloned()
+        .chain(default)
+    {
         if !choices.iter().any(|known| known.eq_ignore_ascii_case(&choice) || same_value(known, &choice)) {
             choices.push(choice);
         }

@@ -165,7 +165,8 @@ impl Search<'_, '_> {
             // Edits that switch off the code that reads a request do not keep that request.
             let is_asked = |it: &Finding| it.option.as_ref().is_some_and(|name| cx.ask(name).is_some());
             let counts = |it: &Finding| {
-                it.severity == Severity::Error || (is_asked(it) && (is_problem(it) || it.code == Code::UnknownOption))
+                it.severity == Severity::Error
+                    || (is_asked(it) && (is_problem(it) || it.code == Code::UnknownOption))
             };
             let problems: Vec<_> = findings(cx).into_iter().filter(counts).collect();
             Trial { steps: problems.iter().map(|it| steps(cx, it)).collect(), problems, exact: cx.is_exact() }
@@ -179,7 +180,11 @@ impl Search<'_, '_> {
 fn steps(cx: Context, finding: &Finding) -> Vec<Vec<Edit>> {
     let mut steps = finding.leads.clone();
     // Editing a forced option achieves nothing; the options that force it are among the causes too.
-    for name in finding.causes.iter().filter(|name| !causes::is_forced(cx, name) && causes::hidden(cx, name).is_none()) {
+    for name in finding
+        .causes
+        .iter()
+        .filter(|name| !causes::is_forced(cx, name) && causes::hidden(cx, name).is_none())
+    {
         steps.extend(changes(cx, name, finding));
     }
     // Taking back a request is the last resort, and the only lead when the cause is not traced.

@@ -72,7 +72,8 @@ pub fn what_if(cx: Context, edits: &[Edit], evaluate: &mut Evaluate) -> Result<W
         };
         let diff = cx.outcome().map(|before| Diff::between(before, &answer.outcome));
         let diff = diff.filter(|diff| !diff.uncompared.contains(&Part::Targets));
-        let names = |targets: &[(Arc<str>, TargetKind)]| targets.iter().map(|(name, _)| name.to_string()).collect();
+        let names =
+            |targets: &[(Arc<str>, TargetKind)]| targets.iter().map(|(name, _)| name.to_string()).collect();
         WhatIf {
             edits: edits.to_vec(),
             result: answer.outcome.result,
@@ -83,7 +84,11 @@ pub fn what_if(cx: Context, edits: &[Edit], evaluate: &mut Evaluate) -> Result<W
             resolved: if then.fails() { Vec::new() } else { only_in(&before, &after, Severity::Error) },
             targets_gained: diff.as_ref().map(|diff| names(&diff.targets.added)),
             targets_lost: diff.as_ref().map(|diff| names(&diff.targets.removed)),
-            targets_changed: diff.iter().flat_map(|diff| &diff.changed).map(|it| it.name.to_string()).collect(),
+            targets_changed: diff
+                .iter()
+                .flat_map(|diff| &diff.changed)
+                .map(|it| it.name.to_string())
+                .collect(),
             sources: diff.and_then(|diff| diff.compiled).map(|it| it.after as isize - it.before as isize),
             downloads: downloads(then).difference(&downloads(cx)).map(|url| url.to_string()).collect(),
         }
@@ -125,7 +130,10 @@ impl WhatIf {
         }
         if !self.targets_changed.is_empty() {
             let targets = count(self.targets_changed.len(), "target");
-            lines.push(format!("changes the sources or links of {targets}: {}", listed(&self.targets_changed, 3)));
+            lines.push(format!(
+                "changes the sources or links of {targets}: {}",
+                listed(&self.targets_changed, 3)
+            ));
         }
         if let Some(more) = self.sources {
             let sign = if more < 0 { '-' } else { '+' };
@@ -134,7 +142,9 @@ impl WhatIf {
         lines.extend(self.downloads.iter().map(|url| format!("downloads {url}")));
         match self.unknowns.first() {
             Some(unknown) => lines.push(format!("partial: {}", unknown.reason)),
-            None if lines.is_empty() => lines.push("changes no other option, and no target's sources or links".into()),
+            None if lines.is_empty() => {
+                lines.push("changes no other option, and no target's sources or links".into())
+            }
             None => {}
         }
         lines

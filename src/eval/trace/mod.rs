@@ -113,7 +113,10 @@ impl<'a> Machine<'a> {
         if self.is_option(name) || may_be_input() {
             let site = self.here();
             let is_own = |place: &Place| {
-                self.report.files.get(place.file as usize).is_some_and(|file| !self.is_standard_module(file.path))
+                self.report
+                    .files
+                    .get(place.file as usize)
+                    .is_some_and(|file| !self.is_standard_module(file.path))
             };
             let place = self.places(site).find(is_own).unwrap_or(self.place);
             self.record(name).reads.push(place);

@@ -132,6 +132,9 @@ fn an_empty_list_has_the_choices_that_its_loop_would_check() {
         ["invalid-choice", "unwind", "configure-error"]
     );
     let needs = only_error(&project, &["-DSUITE_RUNTIMES=offload"], "configure-error");
-    assert_eq!((&needs["fix"], &needs["reversal"]), (&json!({"SUITE_RUNTIMES": "offload;cxx"}), &json!(false)));
+    assert_eq!(
+        (&needs["fix"], &needs["reversal"]),
+        (&json!({"SUITE_RUNTIMES": "offload;cxx"}), &json!(false))
+    );
     assert_eq!(typo[0]["fix"], typo[1]["fix"]);
 }

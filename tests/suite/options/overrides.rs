@@ -39,6 +39,10 @@ fn a_chain_of_overrides_is_followed_to_its_start() {
     let finding = only_error(&Project::new(ENGINE), &["-DENG_ENABLE_IR=OFF"], "overridden");
     assert_eq!(finding["causes"], json!(["ENG_BUILD_COMPILER", "ENG_BUILD_SAMPLES"]));
     assert_eq!(finding["fix"], json!({"ENG_BUILD_SAMPLES": "OFF", "ENG_BUILD_COMPILER": "OFF"}));
+    Project::new(ENGINE)
+        .cmtune(&["check", "-DENG_ENABLE_IR=OFF", "--budget=1"])
+        .exits(1)
+        .says("ran out of its budget");
 }
 
 #[test]
@@ -180,6 +184,8 @@ fn a_hidden_option_is_followed_through_the_one_that_hides_it() {
     );
     assert_eq!(option(&project, &[], "APP_WASM")["condition"], "APP_CPU");
     let finding = only_error(&project, &["-DAPP_WASM=ON"], "overridden");
-    assert_eq!((&finding["causes"], &finding["fix"]), (&json!(["APP_CPU", "APP_COMPILER"]), &json!({"APP_COMPILER": "ON"})));
-    project.cmtune(&["check", "-DAPP_WASM=ON", "--budget=1"]).exits(1).says("ran out of its budget");
+    assert_eq!(
+        (&finding["causes"], &finding["fix"]),
+        (&json!(["APP_CPU", "APP_COMPILER"]), &json!({"APP_COMPILER": "ON"}))
+    );
 }

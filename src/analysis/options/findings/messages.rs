@@ -18,7 +18,8 @@ pub fn check(cx: Context) -> Vec<Finding> {
     let mut positions = rustc_hash::FxHashMap::default();
     for message in messages {
         let text = (message.command == "message").then_some(&message.text);
-        let position = *positions.entry((message.level, text, message.backtrace.innermost())).or_insert(groups.len());
+        let position =
+            *positions.entry((message.level, text, message.backtrace.innermost())).or_insert(groups.len());
         match groups.get_mut(position) {
             Some((_, more)) => *more += usize::from(text.is_none()),
             None => groups.push((message, 0)),
@@ -31,7 +32,9 @@ pub fn check(cx: Context) -> Vec<Finding> {
     });
     let finding = |(message, more): (&Message, usize)| {
         let mut finding = report(cx, message);
-        finding.notes.extend((more > 0).then(|| (format!("this line gives {}", count(more, "more error")), None)));
+        finding
+            .notes
+            .extend((more > 0).then(|| (format!("this line gives {}", count(more, "more error")), None)));
         finding
     };
     let mut found: Vec<_> = groups.into_iter().map(finding).collect();

@@ -28,8 +28,10 @@ pub fn findings(cx: Context) -> Vec<Finding> {
     let mut reported = messages::check(cx);
     let missing = missing::check(cx, &mut reported);
     messages::play_down_guesses(&mut reported);
-for failure in reported.iter_mut().filter(|it| it.fails && it.suggestion.is_none()) {
-        let is_its_cause = |it: &&Finding| it.code == Code::InvalidChoice && it.option.iter().any(|name| failure.causes.contains(name));
+    for failure in reported.iter_mut().filter(|it| it.fails && it.suggestion.is_none()) {
+        let is_its_cause = |it: &&Finding| {
+            it.code == Code::InvalidChoice && it.option.iter().any(|name| failure.causes.contains(name))
+        };
         if let Some(typo) = found.iter().find(is_its_cause) {
             (failure.suggestion, failure.leads) = (typo.suggestion.clone(), typo.leads.clone());
         }

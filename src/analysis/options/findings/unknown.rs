@@ -98,9 +98,13 @@ fn mention(cx: Context, name: &str, computed_counts: bool) -> Option<Location> {
     };
     // In a repository of several projects, `TOOL_*` belongs to the one in `../tool`.
     let beside = || {
-        let directory = cx.request.source_dir.parent()?.join(prefix(name, 1)?.to_lowercase());
-        let is_other = directory != cx.request.source_dir && directory.join("CMakeLists.txt").is_file();
-        Mentions::scan(is_other.then_some(&directory)?).find(name).cloned()
+        let folders = [2, 1]
+            .into_iter()
+            .filter_map(|words| Some(prefix(name, words)?.to_lowercase().replace('_', "-")));
+        let mut directories = folders.filter_map(|folder| Some(cx.request.source_dir.parent()?.join(folder)));
+        let other =
+            directories.find(|it| *it != cx.request.source_dir && it.join("CMakeLists.txt").is_file())?;
+        Mentions::scan(&other).find(name).cloned()
     };
     within(cx.project.mentions()).or_else(|| cx.project.module_mentions().find(name).cloned()).or_else(beside)
 }
