@@ -183,7 +183,7 @@ impl Diff {
     fn compare_graphs(&mut self, before: &Graph, after: &Graph, same_source: bool) {
         let depth = Depth {
             links: !before.links_unknown && !after.links_unknown,
-            link_only: before.lists_unused && after.lists_unused,
+            every_link: before.lists_unused && after.lists_unused,
             same_source,
         };
         if !depth.links {
@@ -203,7 +203,9 @@ impl Diff {
         };
         self.targets =
             Delta { added: only_in(&new, after, &old, before), removed: only_in(&old, before, &new, after) };
-        let changes = old.iter().filter_map(|(name, copies)| target_change(copies, new.get(name)?, depth));
+        let changes = old
+            .iter()
+            .filter_map(|(name, copies)| target_change(copies, new.get(name)?, [before, after], depth));
         self.changed = changes.collect();
         self.changed.sort_by(|a, b| a.name.cmp(&b.name));
         let compiled = before.default_sources().zip(after.default_sources());
@@ -245,31 +247,41 @@ fn would_list(graph: &Graph, target: &Target) -> bool {
 #[derive(Clone, Copy)]
 struct Depth {
     links: bool,
-    /// A CMake that does not list unused targets does not list `INTERFACE $<LINK_ONLY:...>` either.
-    link_only: bool,
+    /// A CMake that does not list unused targets leaves out `INTERFACE $<LINK_ONLY:...>` too, and
+    /// links that name a utility.
+    every_link: bool,
     same_source: bool,
 }
 
-fn target_change(before: &[&Target], after: &[&Target], depth: Depth) -> Option<TargetChange> {
+fn target_change(
+    before: &[&Target],
+    after: &[&Target],
+    graphs: [&Graph; 2],
+    depth: Depth,
+) -> Option<TargetChange> {
     let (old, new) = (before[0], after[0]);
     let texts = |old: &[String], new: &[String]| Delta::between(old, new).map(String::clone);
     // CMake does not report object files that are linked as if they were libraries.
     let [old_objects, new_objects] = [old, new].map(|target| {
         target.objects().filter(|edge| depth.same_source || !edge.link_only).map(|edge| &edge.name)
     });
-    let compared = |edge: &Edge| {
-        depth.links && (depth.link_only || !(edge.link_only && edge.kind == EdgeKind::Interface))
+    let compared = |edge: &Edge, graph: &Graph| {
+        let is_odd = || {
+            edge.link_only && edge.kind == EdgeKind::Interface
+                || edge.target.is_some_and(|id| graph[id].kind == TargetKind::Utility)
+        };
+        depth.links && (depth.every_link || !is_odd())
     };
     // Of a link that is no target, the File API does not say whether it is public or private.
     let kind = |edge: &Edge| match edge.kind {
-        EdgeKind::Public if edge.target.is_none() && depth.link_only && !depth.same_source => {
+        EdgeKind::Public if edge.target.is_none() && depth.every_link && !depth.same_source => {
             EdgeKind::Private
         }
         kind => kind,
     };
-    let [old_links, new_links] = [before, after].map(|copies| {
+    let [old_links, new_links] = [(before, graphs[0]), (after, graphs[1])].map(|(copies, graph)| {
         let links = copies.iter().flat_map(|target| target.links());
-        links.filter(|edge| compared(edge)).map(|edge| (&edge.name, kind(edge)))
+        links.filter(move |edge| compared(edge, graph)).map(|edge| (&edge.name, kind(edge)))
     });
     let change = TargetChange {
         name: old.name.clone(),

@@ -213,7 +213,7 @@ fn form(target: Option<&Target>, file: &str) -> Form {
         Some(TargetKind::StaticLibrary) => Form::Archive,
         Some(TargetKind::SharedLibrary | TargetKind::ModuleLibrary | TargetKind::Executable) => Form::Shared,
         Some(TargetKind::ObjectLibrary) => Form::Objects,
-        Some(TargetKind::InterfaceLibrary | TargetKind::Utility) => Form::Nothing,
+        Some(TargetKind::InterfaceLibrary) => Form::Nothing,
         _ if is_flag(file) => Form::Nothing,
         _ if file.ends_with(".a") => Form::Archive,
         _ if [".so", ".dylib", ".tbd", ".dll"].iter().any(|end| file.ends_with(end))

@@ -169,6 +169,16 @@ impl<'a> Generator<'_, 'a> {
                 );
             }
         }
+        if call.append
+            && earlier.is_none()
+            && let Some(output) = outputs.first()
+        {
+            return self.error(
+                site,
+                call.outputs[0].flow,
+                format!("there is no custom command for {} to append to", output.as_bstr()),
+            );
+        }
         let owner = call.target.filter(|_| outputs.is_empty()).and_then(|name| self.find(&name, directory));
         if let Some(owner) = owner {
             self.commands.attached.entry(owner).or_default().push(id);

@@ -51,11 +51,12 @@ impl<'a> Generator<'_, 'a> {
         let installs = self.kept(RuleKind::Install);
         let mut sets: FxHashMap<&[u8], Vec<TargetIndex>> = FxHashMap::default();
         for &rule in installs.iter().filter(|rule| rule.mode() == b"TARGETS") {
-            if let Some(set) =
-                rule.value("EXPORT").filter(|_| !rule.args.iter().any(|arg| arg.is("NAMELINK_ONLY")))
-            {
-                rule.args.iter().for_each(|arg| self.m.taint(arg.flow));
-                sets.entry(set.text).or_default().extend(listed(self, rule));
+            if let Some(set) = rule.value("EXPORT") {
+                self.m.taint(set.flow);
+                let is_link_only = rule.args.iter().any(|arg| arg.is("NAMELINK_ONLY"));
+                sets.entry(set.text)
+                    .or_default()
+                    .extend(listed(self, rule).into_iter().filter(|_| !is_link_only));
             }
         }
         let export = |rule: Kept<'a>, name: &'a [u8], file, targets| {
@@ -123,6 +124,7 @@ impl<'a> Generator<'_, 'a> {
                 if installed {
                     self.check_installed_paths(target);
                 }
+                self.check_exported_properties(target);
                 for needed in self.exported_references(target, installed) {
                     if export.lenient || members.contains(&needed) || self.target(needed).imported {
                         continue;
@@ -217,6 +219,21 @@ impl<'a> Generator<'_, 'a> {
         let mut items = self.items(self.m.arena.copy(&text));
         items.retain(|item| !item.contains(&HOLE));
         items
+    }
+
+    fn check_exported_properties(&mut self, target: TargetIndex) {
+        let listed = self.property(target, self.names.EXPORT_PROPERTIES).unwrap_or_default();
+        for name in self.items(listed) {
+            let is_reserved = name.starts_with(b"IMPORTED_") || name.starts_with(b"INTERFACE_");
+            if is_reserved || self.property_named(target, &[name]).is_some_and(has_expression) {
+                let text = format!(
+                    "Target {} cannot export {}, which is reserved or holds an expression",
+                    self.quoted_name(target),
+                    name.as_bstr()
+                );
+                self.error(self.target(target).site, Flow::NONE, text);
+            }
+        }
     }
 
     /// An installed target cannot point into the trees that it was built from.

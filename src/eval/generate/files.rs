@@ -56,8 +56,11 @@ impl<'a> Generator<'_, 'a> {
     }
 
     fn generated_path(&mut self, rule: Kept<'a>, scope: Scope<'a>) -> &'a [u8] {
-        let name = self.inspect(rule.value("OUTPUT").unwrap_or_default(), scope, rule.site, |_, _| Ok(())).0;
-        self.m.arena.keep(path::collapse(self.m.project.directories[rule.directory].binary, name))
+        let name = self.expand(rule.value("OUTPUT").unwrap_or_default(), scope, rule.site).0;
+        let here = &self.m.project.directories[rule.directory];
+        // Until CMP0070, a relative name is taken like that of any source.
+        let base = if rule.policies.is_new(70) { here.binary } else { here.source };
+        self.m.arena.keep(path::collapse(base, name))
     }
 
     pub(super) fn name_generated_files(&mut self) {

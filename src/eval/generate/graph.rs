@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expression::{Role, Scope};
 use super::links::Link;
-use super::reach::LINKED_OBJECTS;
+use super::reach::Interest;
 use super::{Generator, Usage};
 use crate::eval::machine::Site;
 use crate::eval::path;
@@ -153,7 +153,7 @@ impl<'a> Generator<'_, 'a> {
         let mut bundled: Vec<_> = in_sources.collect();
         if self.is_linked(index) && self.compiles(index) {
             let mut on_link_line = links.objects.to_vec();
-            for provider in self.providers(index, Usage::Link, LINKED_OBJECTS) {
+            for provider in self.providers(index, Usage::Link, Interest::Objects) {
                 on_link_line.extend(self.interface(provider, index).objects);
             }
             bundled.extend(on_link_line.into_iter().map(|(owner, site)| (owner, site, true)));

@@ -8,7 +8,7 @@ use super::{Generator, Usage};
 use crate::eval::flow::Flow;
 use crate::eval::project::{Target, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
-use crate::model::{TargetKind, is_not_found, is_on};
+use crate::model::{TargetKind, is_not_found};
 
 impl<'a> Generator<'_, 'a> {
     /// Libraries and include directories that come from a search that failed.
@@ -85,6 +85,7 @@ impl<'a> Generator<'_, 'a> {
         }
         let linkers: Vec<_> =
             heads.into_iter().filter(|&head| self.target(head).kind != TargetKind::ObjectLibrary).collect();
+        linkers.iter().for_each(|&head| self.check_link_features(head));
         for (target, _) in self.used_by(&linkers, Usage::Link) {
             let Target { imported, kind, site, .. } = *self.target(target);
             let has_file = matches!(
@@ -121,23 +122,6 @@ impl<'a> Generator<'_, 'a> {
                 );
                 self.error(link.site, flow, text);
             }
-            if let Some(feature) = link.feature.filter(|feature| *feature != b"DEFAULT")
-                && !self.supports_link_feature(owner, feature)
-            {
-                self.unknown(
-                    link.site,
-                    format!("the link feature {} may not be supported", feature.as_bstr()),
-                );
-            }
         }
-    }
-
-    fn supports_link_feature(&mut self, owner: TargetIndex, feature: &[u8]) -> bool {
-        let directory = self.target(owner).directory;
-        let prefixes = self.m.project.languages.iter().map(|language| [language, &b"_"[..]].concat());
-        prefixes.chain([Vec::new()]).collect::<Vec<_>>().iter().any(|prefix| {
-            self.variable(directory, &[b"CMAKE_", prefix, b"LINK_LIBRARY_USING_", feature, b"_SUPPORTED"])
-                .is_some_and(is_on)
-        })
     }
 }

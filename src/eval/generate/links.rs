@@ -20,6 +20,8 @@ pub struct Link<'a> {
     pub site: Site,
     /// From `$<LINK_LIBRARY:feature,...>`.
     pub feature: Option<&'a [u8]>,
+    /// From `$<LINK_GROUP:feature,...>`.
+    pub group: Option<&'a [u8]>,
     pub whole_archive: bool,
 }
 
@@ -36,6 +38,10 @@ pub struct Links<'a> {
 impl<'a> Links<'a> {
     pub fn of(self, usage: Usage) -> &'a [Link<'a>] {
         if usage == Usage::Link { self.link } else { self.compile }
+    }
+
+    pub fn has_features(self) -> bool {
+        self.link.iter().any(|link| link.feature.or(link.group).is_some())
     }
 
     pub fn targets(self, usage: Usage) -> impl DoubleEndedIterator<Item = TargetIndex> + use<'a> {
@@ -183,7 +189,7 @@ impl<'a> Generator<'_, 'a> {
         links: &mut Vec<Link<'a>>,
         objects: &mut Vec<(TargetIndex, Site)>,
     ) {
-        let (policies, mut feature) = (self.target(owner).policies, None);
+        let (policies, mut feature, mut group) = (self.target(owner).policies, None, None);
         for item in self.m.arena.items(Val::new(list)) {
             let name = item.text.trim_ascii();
             if name.len() != item.len() && policies.is_new(4) {
@@ -198,8 +204,10 @@ impl<'a> Generator<'_, 'a> {
                 [b'<', marker @ .., b'>']
                     if marker.starts_with(b"LINK_") || marker.starts_with(b"/LINK_") =>
                 {
-                    if !marker.contains_str("LINK_GROUP:") {
-                        feature = marker.strip_prefix(b"LINK_LIBRARY:");
+                    if marker.contains_str("LINK_GROUP:") {
+                        group = marker.strip_prefix(b"LINK_GROUP:");
+                    } else {
+                        feature = marker.strip_prefix(b"LINK_LIBRARY:").filter(|name| *name != b"DEFAULT");
                     }
                     continue;
                 }
@@ -227,7 +235,7 @@ impl<'a> Generator<'_, 'a> {
             let target = target.filter(|&target| {
                 self.target(target).kind != TargetKind::Executable || self.is_linkable(target)
             });
-            links.push(Link { name, target, site, feature, whole_archive: false });
+            links.push(Link { name, target, site, feature, group, whole_archive: false });
         }
     }
 

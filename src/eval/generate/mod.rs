@@ -12,6 +12,7 @@ mod files;
 mod graph;
 mod languages;
 mod link_checks;
+mod link_features;
 mod links;
 mod lookup;
 mod reach;
@@ -26,7 +27,7 @@ use self::expression::{Node, Parser, Trail};
 use super::flow::Flow;
 use super::machine::{Machine, Site, Stop};
 use super::project::{DirectoryId, Named, TargetIndex};
-use super::symbols::sym;
+use super::symbols::{Sym, sym};
 use super::value::Val;
 use crate::model::{Graph, TargetKind};
 
@@ -104,6 +105,9 @@ struct Generator<'g, 'a> {
     /// The properties that `COMPATIBLE_INTERFACE_*` or `TRANSITIVE_*_PROPERTIES` name.
     custom_usage_requirements: FxHashSet<&'a [u8]>,
 
+    /// The properties that a target's own links depend on, which its dependencies cannot change.
+    tested_by_links: FxHashSet<(TargetIndex, Sym)>,
+
     facts: Vec<Facts<'a>>,
     reach: reach::Summaries,
     commands: commands::Commands<'a>,
@@ -155,6 +159,7 @@ impl<'g, 'a> Generator<'g, 'a> {
             naming: Default::default(),
             custom_usage_requirements: Default::default(),
             facts: vec![Facts::default(); m.project.targets.len()],
+            tested_by_links: Default::default(),
             reach: Default::default(),
             commands: Default::default(),
             object_owners: Default::default(),

@@ -12,10 +12,25 @@ use super::{Generator, Usage};
 use crate::eval::flow::Flow;
 use crate::eval::machine::Site;
 use crate::eval::project::TargetIndex;
-use crate::eval::symbols::{Sym, sym};
+use crate::eval::symbols::Sym;
 
-/// Stands for the object files among a target's interface links, which no property holds.
-pub const LINKED_OBJECTS: Sym = sym::NONE;
+/// Something that a target can pass on to those that link it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Interest {
+    Property(Sym),
+    /// Object files among its links.
+    Objects,
+    /// Links with `$<LINK_LIBRARY>` or `$<LINK_GROUP>`.
+    Features,
+    /// Links that depend on the head.
+    Conditions,
+}
+
+impl From<Sym> for Interest {
+    fn from(property: Sym) -> Self {
+        Self::Property(property)
+    }
+}
 
 /// For each target, the providers that linking it reaches. `None` if there are none anywhere.
 type Summary = Option<Rc<[Rc<[TargetIndex]>]>>;
@@ -23,14 +38,14 @@ type Summary = Option<Rc<[Rc<[TargetIndex]>]>>;
 #[derive(Default)]
 pub struct Summaries {
     /// `None` while link interfaces are still being read.
-    by_property: Option<FxHashMap<(Usage, Sym), Summary>>,
+    by_interest: Option<FxHashMap<(Usage, Interest), Summary>>,
     /// Errors in link interfaces: the owner, the place, and the error's flow and text.
     pub broken_interfaces: Vec<(TargetIndex, Site, Flow, String)>,
 }
 
 impl Summaries {
     pub fn enable(&mut self) {
-        self.by_property = Some(FxHashMap::default());
+        self.by_interest = Some(FxHashMap::default());
     }
 }
 
@@ -54,13 +69,19 @@ impl<'a> Generator<'_, 'a> {
         found
     }
 
-    /// The targets that `head` links, directly or not, and that have the property.
-    pub(super) fn providers(&mut self, head: TargetIndex, usage: Usage, property: Sym) -> Vec<TargetIndex> {
-        if property != LINKED_OBJECTS && !self.is_in_use(property) {
+    /// The targets that `head` links, directly or not, and that have something of interest.
+    pub(super) fn providers(
+        &mut self,
+        head: TargetIndex,
+        usage: Usage,
+        interest: impl Into<Interest>,
+    ) -> Vec<TargetIndex> {
+        let interest = interest.into();
+        if matches!(interest, Interest::Property(name) if !self.is_in_use(name)) {
             return Vec::new();
         }
-        if self.reach.by_property.is_some() {
-            let Some(summary) = self.summary(usage, property) else { return Vec::new() };
+        if self.reach.by_interest.is_some() {
+            let Some(summary) = self.summary(usage, interest) else { return Vec::new() };
             let lists: Vec<_> = self.links(head).targets(usage).map(|target| &summary[target]).collect();
             let found = merged(&[], &lists);
             if !found.iter().any(|&target| self.depends_on_head(target)) {
@@ -69,7 +90,7 @@ impl<'a> Generator<'_, 'a> {
         }
         let starts = self.linked_targets(head, usage);
         let mut found = self.walk(starts, head, usage);
-        found.retain(|&target| self.provides(target, property));
+        found.retain(|&target| self.provides(target, interest));
         found
     }
 
@@ -87,7 +108,7 @@ impl<'a> Generator<'_, 'a> {
         usage: Usage,
     ) -> Vec<(TargetIndex, TargetIndex)> {
         let (mut used, mut seen) = (Vec::new(), vec![false; self.facts.len()]);
-        let conditional = self.summary(usage, CONDITIONAL);
+        let conditional = self.summary(usage, Interest::Conditions);
         for (head, mut pending) in starts {
             if conditional
                 .as_ref()
@@ -113,21 +134,22 @@ impl<'a> Generator<'_, 'a> {
         self.interface(target, target).by_head
     }
 
-    fn provides(&mut self, target: TargetIndex, property: Sym) -> bool {
-        match property {
-            LINKED_OBJECTS => !self.interface(target, target).objects.is_empty(),
-            CONDITIONAL => self.depends_on_head(target),
-            _ => self.property(target, property).is_some_and(|value| !value.is_empty()),
+    fn provides(&mut self, target: TargetIndex, interest: Interest) -> bool {
+        match interest {
+            Interest::Objects => !self.interface(target, target).objects.is_empty(),
+            Interest::Features => self.interface(target, target).has_features(),
+            Interest::Conditions => self.depends_on_head(target),
+            Interest::Property(name) => self.property(target, name).is_some_and(|value| !value.is_empty()),
         }
     }
 
-    fn summary(&mut self, usage: Usage, property: Sym) -> Summary {
-        if let Some(known) = self.reach.by_property.as_ref().and_then(|known| known.get(&(usage, property))) {
+    fn summary(&mut self, usage: Usage, interest: Interest) -> Summary {
+        if let Some(known) = self.reach.by_interest.as_ref().and_then(|known| known.get(&(usage, interest))) {
             return known.clone();
         }
-        let provides: Vec<_> = self.targets().map(|target| self.provides(target, property)).collect();
+        let provides: Vec<_> = self.targets().map(|target| self.provides(target, interest)).collect();
         let summary = provides.contains(&true).then(|| {
-            // What lies behind a conditional interface differs by head, so it is listed as a warning.
+            // What lies behind a conditional interface differs by head, so it is listed too, for users to notice.
             let listed: Vec<_> =
                 self.targets().map(|target| provides[target] || self.depends_on_head(target)).collect();
             let edges = Edges::new(listed.len(), |target, heads| {
@@ -143,15 +165,12 @@ impl<'a> Generator<'_, 'a> {
             });
             Rc::from(lists)
         });
-        if let Some(known) = &mut self.reach.by_property {
-            known.insert((usage, property), Option::clone(&summary));
+        if let Some(known) = &mut self.reach.by_interest {
+            known.insert((usage, interest), Option::clone(&summary));
         }
         summary
     }
 }
-
-/// Stands for having a link interface that depends on the head.
-const CONDITIONAL: Sym = sym::TYPE;
 
 /// The union of lists, in order. It is one of them if that holds all.
 fn merged(own: &[TargetIndex], lists: &[&Rc<[TargetIndex]>]) -> Rc<[TargetIndex]> {

@@ -109,8 +109,12 @@ impl<'a> Generator<'_, 'a> {
                 None => Ok(()),
             }
         });
-        if !trail.by_head {
-            checked.insert(key(here.filter(|_| trail.by_directory)));
+        checked.insert(key(here.filter(|_| trail.by_directory)));
+        for (other, taken) in trail.left_out {
+            self.check_compile_property(head, other, taken, language, checked);
+        }
+        if trail.by_head {
+            checked.remove(&key(here.filter(|_| trail.by_directory)));
         }
     }
 

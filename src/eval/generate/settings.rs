@@ -41,7 +41,8 @@ impl<'a> Generator<'_, 'a> {
             let (own, asked) =
                 (self.target(head).properties.raw(property), self.target(provider).properties.raw(required));
             let asked = self.expand(asked, Scope::free(directory, Some(head)), site).0;
-            let value = *settled.get_or_insert(own.if_set().map_or(asked, |own| own.text));
+            let is_fixed = own.if_set().is_some() || self.tested_by_links.contains(&(head, property));
+            let value = *settled.get_or_insert(if is_fixed { own.text } else { asked });
             if if is_flag { is_on(value) != is_on(asked) } else { value != asked } {
                 let (name, head, provider) =
                     (self.m.name(property), self.quoted_name(head), self.quoted_name(provider));

@@ -304,6 +304,25 @@ impl<'a> Generator<'_, 'a> {
                     ),
                 );
             }
+            let affects_linking =
+                |source: &&Source| source.path.ends_with(b".def") || source.path.ends_with(b".idl");
+            if kind == TargetKind::ObjectLibrary
+                && let Some(source) = self.sources(target).iter().find(affects_linking)
+                && !self
+                    .source_property(directory, source.path, sym::HEADER_FILE_ONLY)
+                    .is_some_and(|flag| is_on(&flag))
+                && !self.commands.is_main_dependency(directory, source.path)
+            {
+                self.error(
+                    site,
+                    flow,
+                    format!(
+                        "The object library {} cannot hold {}",
+                        self.quoted_name(target),
+                        source.path.as_bstr()
+                    ),
+                );
+            }
             for language in languages {
                 let ends: [&[u8]; 3] = [b"_STANDARD", b"_STANDARD_REQUIRED", b"_EXTENSIONS"];
                 let names = *setting_names

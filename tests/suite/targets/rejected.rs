@@ -115,6 +115,7 @@ fn sources_and_usage_requirements() {
         target_include_directories(app PRIVATE X_INCLUDE_DIR-NOTFOUND) => X_INCLUDE_DIR is NOTFOUND
         set_property(TARGET lib PROPERTY INTERFACE_INCLUDE_DIRECTORIES X-NOTFOUND) target_link_libraries(app lib) => relative path
         target_include_directories(app PRIVATE $<1:relative>) => relative path
+        target_include_directories(lib INTERFACE $<1:x>) target_include_directories(app PRIVATE $<TARGET_PROPERTY:lib,INTERFACE_INCLUDE_DIRECTORIES>) => relative path
         add_library(i INTERFACE IMPORTED) target_include_directories(i INTERFACE /no/such) target_link_libraries(lib PRIVATE i) => does not exist
         add_library(i INTERFACE IMPORTED) target_include_directories(i INTERFACE /no/such) add_library(w INTERFACE) target_link_libraries(w INTERFACE i) target_link_libraries(app w) => ok
         target_compile_options(lib INTERFACE $<$<COMPILE_LANGUAGE:C>:$<NOSUCH>>) target_link_libraries(app lib) => NOSUCH
@@ -138,6 +139,7 @@ fn commands_files_and_exports() {
         add_custom_command(TARGET app POST_BUILD COMMAND echo $<TARGET_FILE:lib> $<C_COMPILER_ID> $<TARGET_PROPERTY:NAME>) => ok
         add_custom_target(t COMMAND echo $<TARGET_SONAME_FILE:lib>) => soname
         add_custom_command(OUTPUT x COMMAND a) add_custom_command(OUTPUT x COMMAND b) => already
+        add_custom_command(OUTPUT x APPEND COMMAND a) => to append to
         add_executable(i IMPORTED) add_custom_target(t COMMAND i) => IMPORTED_LOCATION
         add_test(NAME t COMMAND $<TARGET_FILE:nosuch>) => nosuch
         add_test(t $<TARGET_FILE:nosuch>) => ok
@@ -173,4 +175,14 @@ fn every_configuration_of_a_multi_config_generator() {
         file(GENERATE OUTPUT x$<CONFIG> CONTENT $<TARGET_FILE:app>) => ok
     ",
     );
+}
+
+#[test]
+fn an_archive_linked_both_whole_and_plainly_depends_on_the_release() {
+    let case = "add_library(b STATIC b.c)\ntarget_link_libraries(b lib)\ntarget_link_libraries(app b $<LINK_LIBRARY:WHOLE_ARCHIVE,lib>)";
+    let results = cmakes().map(|cmake| {
+        let project = Project::with(cmake, &format!("{PROJECT}//- case.cmake\n{case}{FILES}"));
+        project.assert_step(&[]).outcome.result
+    });
+    assert_eq!(results, [Verdict::Fails, Verdict::Ok]);
 }

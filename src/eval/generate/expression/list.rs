@@ -10,14 +10,11 @@ use crate::eval::machine::{Stop, fail};
 use crate::eval::number::{integer, whole_integer};
 use crate::eval::value::Val;
 
-const SORT_OPTIONS: [&[u8]; 7] = [
-    b"COMPARE:STRING",
-    b"COMPARE:FILE_BASENAME",
-    b"COMPARE:NATURAL",
-    b"CASE:SENSITIVE",
-    b"CASE:INSENSITIVE",
-    b"ORDER:ASCENDING",
-    b"ORDER:DESCENDING",
+/// At most one of each row may be given.
+const SORT_OPTIONS: [&[&[u8]]; 3] = [
+    &[b"COMPARE:STRING", b"COMPARE:FILE_BASENAME", b"COMPARE:NATURAL"],
+    &[b"CASE:SENSITIVE", b"CASE:INSENSITIVE"],
+    &[b"ORDER:ASCENDING", b"ORDER:DESCENDING"],
 ];
 
 impl<'a> Generator<'_, 'a> {
@@ -88,7 +85,13 @@ impl<'a> Generator<'_, 'a> {
                 items.retain(|item| seen.insert(*item));
             }
             (b"REVERSE", []) => items.reverse(),
-            (b"SORT", options) if options.iter().all(|option| SORT_OPTIONS.contains(option)) => {
+            (b"SORT", options)
+                if SORT_OPTIONS
+                    .iter()
+                    .filter(|ways| options.iter().any(|option| ways.contains(option)))
+                    .count()
+                    == options.len() =>
+            {
                 let has = |option: &str| options.contains(&option.as_bytes());
                 let compare =
                     ["NATURAL", "FILE_BASENAME"].into_iter().find(|way| has(&format!("COMPARE:{way}")));
@@ -122,7 +125,7 @@ impl<'a> Generator<'_, 'a> {
                 items.iter_mut().for_each(|item| *item = arena.copy(&item.to_ascii_uppercase()))
             }
             (b"TRANSFORM", [b"STRIP"]) => items.iter_mut().for_each(|item| *item = strip(item)),
-            (b"SORT" | b"TRANSFORM", _) => return not_modelled(&[b"LIST:", operation].concat()),
+            (b"TRANSFORM", _) => return not_modelled(&[b"LIST:", operation].concat()),
             _ if self.m.version.at_least(4, 5) => return not_modelled(&[b"LIST:", operation].concat()),
             _ => fail!("`{}` is no list operation with these parameters", operation.as_bstr()),
         }

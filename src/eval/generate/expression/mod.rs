@@ -82,6 +82,8 @@ pub struct Trail<'a> {
     pub by_directory: bool,
     /// A value was left out, as a rough scope allows.
     pub incomplete: bool,
+    /// The usage requirements among those values.
+    pub left_out: Vec<(TargetIndex, Sym)>,
     /// The targets whose files it names.
     pub needs: Vec<TargetIndex>,
 }

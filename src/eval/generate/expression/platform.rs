@@ -48,6 +48,13 @@ impl<'a> Generator<'_, 'a> {
             }
             _ if scope.head.is_none() => fail!("it may only be used in the properties of a binary target"),
             b"COMPILE_FEATURES" if scope.rough => {
+                for language in
+                    values.iter().map(|feature| if feature.starts_with(b"c_") { "C" } else { "CXX" })
+                {
+                    if !self.m.project.languages.contains(&language.as_bytes()) {
+                        return not_modelled(name);
+                    }
+                }
                 self.trail.incomplete = true;
                 truth(true)
             }

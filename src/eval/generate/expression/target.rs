@@ -29,6 +29,9 @@ impl<'a> Generator<'_, 'a> {
             (b"TARGET_PROPERTY", [property]) => {
                 self.trail.by_head = true;
                 let Some(head) = scope.head else { fail!("there is no target here, so it must name one") };
+                if matches!(scope.role, Role::Links { own: true, .. }) {
+                    self.tested_by_links.insert((head, self.m.symbol(*property)));
+                }
                 self.property_expression(head, property, scope)
             }
             (b"TARGET_PROPERTY", [target, property @ (b"ALIASED_TARGET" | b"ALIAS_GLOBAL")]) => {
@@ -166,6 +169,7 @@ impl<'a> Generator<'_, 'a> {
         }
         if scope.rough {
             self.trail.incomplete = true;
+            self.trail.left_out.push((target, property));
             return Ok(b"");
         }
         let outermost = self.trail.open.is_empty() && (among_links || scope.role == Role::Free);
