@@ -19,6 +19,7 @@ use crate::sys::{self, DirLock};
 /// CMake reads this file of the build directory for `--graphviz`, and it cannot be named otherwise.
 pub(super) const GRAPHVIZ_OPTIONS: &str = "CMakeGraphVizOptions.cmake";
 pub(super) const GRAPHVIZ_SETTINGS: &[u8] = b"# Written by cmtune for the length of one configure.
+set(GRAPHVIZ_CUSTOM_TARGETS ON)
 set(GRAPHVIZ_GENERATE_PER_TARGET OFF)
 set(GRAPHVIZ_GENERATE_DEPENDERS OFF)
 ";

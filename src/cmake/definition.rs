@@ -1,5 +1,7 @@
 //! The `NAME:TYPE=VALUE` grammar that `-D` and the cache file share, and how CMake tidies paths.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 
@@ -55,9 +57,14 @@ pub fn tidy_paths(value: &[u8]) -> Value {
 /// What CMake stores when the project declares an untyped `-D` value to be a path: relative items
 /// start at the working directory.
 pub fn absolute_paths(value: &[u8]) -> Value {
+    paths_from(&sys::working_dir(), value)
+}
+
+/// The same, with relative items starting at `directory`.
+pub fn paths_from(directory: &Path, value: &[u8]) -> Value {
     let items = list_items(value).filter(|item| !item.is_empty()).map(|item| {
         let tidy = Value::from(tidy_path(&item));
-        if is_off(&item) { tidy } else { sys::absolute(&tidy.to_path()).as_path().into() }
+        if is_off(&item) { tidy } else { sys::normalize(&directory.join(tidy.to_path())).as_path().into() }
     });
     Value::from_items(items)
 }

@@ -139,7 +139,9 @@ impl Builder<'_> {
         let is_computed = ["TARGET_PROPERTY:", "GENEX_EVAL:", "JOIN:"]
             .iter()
             .any(|it| properties.interface_links.contains_str(it));
-        is_named || is_computed && is_library && !properties.dependencies.split_str(";").any(is_among)
+        // A flag or a file can be nothing else.
+        let is_link = to.kind.is_none() || is_computed && is_library;
+        is_named || is_link && !properties.dependencies.split_str(";").any(is_among)
     }
 
     /// Graphviz draws the links of all configurations together; a link line shows those of this one.

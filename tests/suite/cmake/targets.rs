@@ -16,7 +16,7 @@ const TARGETS: &str = r#"
     add_library(z SHARED IMPORTED)
     set_target_properties(z PROPERTIES IMPORTED_LOCATION /lib/libz.so INTERFACE_LINK_LIBRARIES dl)
     target_link_libraries(api INTERFACE base m)
-    target_link_libraries(base PRIVATE -pthread PUBLIC z rt)
+    target_link_libraries(base PRIVATE -pthread PUBLIC z rt -Wl,-O1)
     target_link_options(api INTERFACE "LINKER:-z,defs")
     add_custom_target(generate)
     add_subdirectory(sub)
@@ -59,7 +59,7 @@ fn direct_links_are_told_from_objects_and_build_order() {
             let others = ["objects linked", "objects parts", "order base", "order generate"];
             assert_eq!(edges(graph, "bundle"), [&others[..], &private].concat(), "{}", cmake.version);
             assert_eq!(edges(graph, "both"), ["objects parts", "order base", "public base", "public parts"]);
-            assert_eq!(edges(graph, "base"), ["private -pthread", "public rt", "public z"]);
+            assert_eq!(edges(graph, "base"), ["private -pthread", "public -Wl,-O1", "public rt", "public z"]);
             assert_eq!(edges(graph, "api"), ["interface base", "interface m"]);
             assert_eq!(edges(graph, "z"), ["interface dl"]);
 
