@@ -18,7 +18,6 @@ const STACK_SIZE: usize = 256 << 20;
 /// A project can ask something new on every run, so the rounds of probes must end.
 const ROUND_LIMIT: usize = 2000;
 /// A workspace that runaway code has blown up past this is not kept.
-
 const KEPT_BYTES: usize = 256 << 20;
 
 /// Shared between threads; each running evaluation has a workspace to itself.

@@ -11,6 +11,8 @@ use super::{Doubt, Files, Inputs, Probe, Probed, Question, Shared};
 use crate::model::{Cancel, Request, Value};
 use crate::sys::confine::{self, Change};
 
+const MAX_PENDING: usize = 1000;
+
 /// The files (through `Deref`), the environment and the probes of one evaluation.
 pub struct World<'h> {
     host: &'h Arc<Shared>,
@@ -25,6 +27,11 @@ pub struct World<'h> {
     volatile: bool,
     pending: Vec<Probe>,
     waiting: Option<Cancel>,
+}
+
+enum Recalled {
+    Answer(Arc<Record>, Option<Doubt>),
+    Guess(Option<Arc<Record>>),
 }
 
 impl<'h> World<'h> {
@@ -85,14 +92,20 @@ impl<'h> World<'h> {
         // Read first: a run that ends in between must not be taken for an older one.
         let runs = self.host.queue.runs(keys);
         let guess = match self.recall(question, keys) {
-            Ok((doubt, record)) => return self.accept(&record, doubt),
-            Err(guess) => guess,
+            Recalled::Answer(record, doubt) => return self.accept(&record, doubt),
+            Recalled::Guess(guess) => guess,
         };
         if let Some(obstacle) = confine::obstacle().filter(|_| !self.host.settings.run_unconfined) {
             let reason =
                 format!("was not run, as it cannot be confined here ({obstacle}); --run-probes allows it");
             self.volatile = true;
             return self.guess(guess, Doubt::Refused(reason));
+        }
+        // What follows a blind guess is likely never to be asked again.
+        if self.pending.len() == MAX_PENDING
+            || self.waiting.is_none() && self.pending.last().is_some_and(Probe::is_blind)
+        {
+            return self.guess(guess, Doubt::Pending);
         }
         let probe = Probe {
             question: question.clone(),
@@ -110,7 +123,7 @@ impl<'h> World<'h> {
                 let waiting = self.waiting.take();
                 let probed = self.probe(question);
                 self.waiting = waiting;
-                return probed;
+                return Probed { was_run: true, ..probed };
             }
             None => self.pending.push(probe),
         }
@@ -120,7 +133,7 @@ impl<'h> World<'h> {
     fn guess(&mut self, record: Option<Arc<Record>>, doubt: Doubt) -> Probed {
         match record {
             Some(record) => self.accept(&record, Some(doubt)),
-            None => Probed { reply: None, doubt: Some(doubt), changed: Vec::new() },
+            None => Probed { reply: None, doubt: Some(doubt), ..Probed::default() },
         }
     }
 
@@ -131,27 +144,22 @@ impl<'h> World<'h> {
         (Inputs::new(self.files, self.read_variables, environment, is_complete), self.pending)
     }
 
-    /// The record that answers a question, or else the best guess.
-    fn recall(
-        &mut self,
-        question: &Question,
-        keys: Keys,
-    ) -> Result<(Option<Doubt>, Arc<Record>), Option<Arc<Record>>> {
+    fn recall(&mut self, question: &Question, keys: Keys) -> Recalled {
         let (generation, mut guess) = (self.host.generation.load(Ordering::Relaxed), None);
         for record in self.host.memory.recall(keys, question.kind, &self.place.build_dir) {
             if record.key == keys.exact && record.is_trusted(question.kind, generation, self.host.boot()) {
                 let refusal = record.refusal.clone().map(Doubt::Refused);
                 match Validity::of(&record.facts, &mut self.files, &self.place.build_dir) {
-                    Validity::Holds => return Ok((refusal, record)),
+                    Validity::Holds => return Recalled::Answer(record, refusal),
                     Validity::Unknown(token) => {
-                        return Ok((refusal.or(Some(Doubt::Inherited(token))), record));
+                        return Recalled::Answer(record, refusal.or(Some(Doubt::Inherited(token))));
                     }
                     Validity::Differs => {}
                 }
             }
             guess.get_or_insert(record);
         }
-        Err(guess)
+        Recalled::Guess(guess)
     }
 
     fn accept(&mut self, record: &Record, doubt: Option<Doubt>) -> Probed {
@@ -171,6 +179,7 @@ impl<'h> World<'h> {
             reply: Some(Arc::clone(&record.reply)).filter(|reply| !reply.exits.is_empty()),
             doubt,
             changed,
+            was_run: false,
         }
     }
 

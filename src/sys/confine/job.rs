@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::Cancel;
 
 /// A job that prints more is stopped.
-const MAX_OUTPUT: usize = 256 << 20;
+const MAX_OUTPUT: usize = 64 << 20;
 /// How long a cancellation can go unnoticed.
 const POLL_MILLISECONDS: i32 = 20;
 

@@ -98,3 +98,17 @@ fn a_toolchain_and_checks_seen_before_need_no_process_in_a_new_directory() {
     let second = evaluator(&project).glance(&elsewhere, &Cancel::default()).unwrap().answer.outcome;
     assert_eq!((&second.unknowns, shown(&second)), (&vec![], shown(&first)));
 }
+
+#[test]
+fn other_generators_and_awkward_directories() {
+    let fixture = "project(x C)\ninclude(CheckTypeSize)\nset(CMAKE_REQUIRED_QUIET ON)\ncheck_type_size(int INT BUILTIN_TYPES_ONLY)\nshow(INT CMAKE_CFG_INTDIR)";
+    for (cmake, generator) in [(cmake3(), "Unix Makefiles"), (cmake4(), "Ninja Multi-Config")] {
+        let mut project = project_with(cmake, fixture);
+        project.write("../réel dir/keep", "");
+        std::os::unix::fs::symlink("réel dir", project.root.join("a link")).unwrap();
+        project.build = project.root.join("a link/bü ild");
+        let mut request = project.request(&[]);
+        request.cache.get_mut("CMAKE_GENERATOR").unwrap().value = generator.into();
+        assert_same_run(&predict(&evaluator(&project), &request), &project.configure(&["-G", generator]));
+    }
+}

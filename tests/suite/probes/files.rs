@@ -69,17 +69,18 @@ fn random_writes_look_as_they_do_on_disk() {
 
 #[test]
 fn inputs_notice_what_was_read_and_nothing_else() {
-    let changes: [(&dyn Fn(&Path), bool); 7] = [
-        (&|source| fs::write(source.join("read"), "2\n").unwrap(), false),
-        (&|source| fs::write(source.join("listed/new"), "").unwrap(), false),
-        (&|source| fs::create_dir_all(source.join("missing/below")).unwrap(), false),
+    type Change = fn(&Path);
+    let changes: [(Change, bool); 7] = [
+        (|source| fs::write(source.join("read"), "2\n").unwrap(), false),
+        (|source| fs::write(source.join("listed/new"), "").unwrap(), false),
+        (|source| fs::create_dir_all(source.join("missing/below")).unwrap(), false),
         (
-            &|source| fs::set_permissions(source.join("tool"), fs::Permissions::from_mode(0o755)).unwrap(),
+            |source| fs::set_permissions(source.join("tool"), fs::Permissions::from_mode(0o755)).unwrap(),
             false,
         ),
-        (&|source| fs::write(source.join("read"), "1\n").unwrap(), true),
-        (&|source| fs::write(source.join("other"), "").unwrap(), true),
-        (&|source| fs::write(source.join("listed/old"), "edited").unwrap(), true),
+        (|source| fs::write(source.join("read"), "1\n").unwrap(), true),
+        (|source| fs::write(source.join("other"), "").unwrap(), true),
+        (|source| fs::write(source.join("listed/old"), "edited").unwrap(), true),
     ];
     for (index, (change, stays_current)) in changes.into_iter().enumerate() {
         let project = Project::new("//- read\n1\n//- listed/old\n//- tool\n");

@@ -164,3 +164,17 @@ fn where_nothing_can_be_confined_probes_wait_for_permission() {
     );
     assert!(!project.build.exists());
 }
+
+#[test]
+fn an_endless_loop_of_processes_ends_at_its_line() {
+    let project = project_with(
+        cmake4(),
+        "project(x NONE)\nwhile(1)\nmath(EXPR i \"${i}+1\")\nexecute_process(COMMAND none-${i})\nendwhile()",
+    );
+    let outcome = predict(&evaluator(&project), &project.request(&[]));
+    assert!(
+        reasons(&outcome)[0].contains("limit") && outcome.unknowns[0].at.is_some(),
+        "{:?}",
+        reasons(&outcome)
+    );
+}

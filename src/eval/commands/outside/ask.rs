@@ -11,14 +11,17 @@ use crate::eval::path;
 use crate::eval::value::Val;
 use crate::model::Value;
 
+/// What a probe counts for among an evaluation's steps, so that an endless loop of them ends too.
+const STEPS_TO_RECALL: usize = 2000;
+const STEPS_TO_RUN: usize = 40_000;
 const SOURCE_KEYWORDS: [&str; 5] =
     ["URL", "GIT_REPOSITORY", "SVN_REPOSITORY", "HG_REPOSITORY", "CVS_REPOSITORY"];
 
 /// The answer or a guess at it, in which case the running command's flow is unknown.
 /// `name` is what the user is told has not answered.
 pub fn ask(m: &mut Machine<'_>, name: &str, question: Question) -> Option<Arc<Reply>> {
-    m.toil(2000);
     let probed = m.world.probe(&question);
+    m.toil(if probed.was_run { STEPS_TO_RUN } else { STEPS_TO_RECALL });
     match probed.doubt {
         None => {}
         Some(Doubt::Pending) => {

@@ -91,12 +91,15 @@ pub struct Reply {
 }
 
 /// What an evaluation goes on with. The files that the reply's run wrote are then in the overlay.
+#[derive(Default)]
 pub struct Probed {
     /// With a doubt, a guess, if there is one.
     pub reply: Option<Arc<Reply>>,
     pub doubt: Option<Doubt>,
     /// The paths that the reply's run changed.
     pub changed: Vec<Value>,
+    /// The evaluation waited for it.
+    pub was_run: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -18,6 +18,9 @@ const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 const TWO_DAYS: u64 = 2 * 24 * 60 * 60;
 const YEAR: u64 = 31_556_952;
 
+/// By real path, in the order in which to make them.
+pub type Changes = Vec<(Value, Change<Value>)>;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
     pub key: Key,
@@ -25,7 +28,7 @@ pub struct Record {
     pub reply: Arc<Reply>,
     /// What it could not do. The reply is then only a guess.
     pub refusal: Option<String>,
-    pub changes: Vec<(Value, Change<Value>)>,
+    pub changes: Changes,
     pub facts: Vec<Fact>,
     /// The answer may depend on more than the facts, such as the time.
     pub volatile: bool,

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use bstr::ByteSlice;
 
 use super::fingerprint::{self, Fact, is_kernel_file};
+use super::record::Changes;
 use super::{Kind, Probe, Record, Reply, mirror, workspace};
 use crate::eval::host::{Files, Inputs, Shared};
 use crate::model::{Cancel, Value};
@@ -164,10 +165,7 @@ fn refusal(report: &io::Result<Report>) -> Option<String> {
 }
 
 /// Into the results, and the changes that an evaluation is to see.
-fn sort_out(
-    changes: Vec<(PathBuf, Change)>,
-    own: &Path,
-) -> (BTreeMap<String, Value>, Vec<(Value, Change<Value>)>) {
+fn sort_out(changes: Vec<(PathBuf, Change)>, own: &Path) -> (BTreeMap<String, Value>, Changes) {
     let (mut results, mut kept) = (BTreeMap::new(), Vec::new());
     for (path, change) in changes {
         match (path.strip_prefix(own.join("results")), change.map(|bytes| Value::from(&bytes[..]))) {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,9 @@ use crate::model::Cancel;
 
 /// How long a cancellation can go unnoticed.
 const PATIENCE: Duration = Duration::from_millis(20);
+
+/// Lets surprises gather, since an evaluation for each would take a core from the probes.
+const SHORTEST_ROUND: Duration = Duration::from_millis(300);
 
 #[derive(Default)]
 pub struct Queue {
@@ -42,9 +45,7 @@ impl Queue {
         lock(&self.state).questions.get(&keys).map_or(0, |progress| progress.runs)
     }
 
-    pub fn run(host: &Arc<Shared>, mut probes: Vec<Probe>, cancel: &Cancel) {
-        // What follows a blind guess is likely never to be asked again.
-        probes.truncate(probes.iter().position(Probe::is_blind).map_or(probes.len(), |blind| blind + 1));
+    pub fn run(host: &Arc<Shared>, probes: Vec<Probe>, cancel: &Cancel) {
         let mut probes: Vec<_> = probes.into_iter().map(Arc::new).collect();
         let mut state = lock(&host.queue.state);
         state.waiting.retain(|probe| Arc::strong_count(probe) > 1);
@@ -55,8 +56,8 @@ impl Queue {
             state.workers += 1;
             thread::spawn(move || host.queue.work(&host));
         }
+        let (start, mut surprised) = (Instant::now(), false);
         loop {
-            let mut surprised = false;
             probes.retain(|probe| {
                 let done = state.questions.get(&probe.keys).filter(|progress| progress.runs > probe.runs);
                 surprised |= done
@@ -64,7 +65,7 @@ impl Queue {
                     .is_some_and(|record| !probe.expected(&record.reply));
                 done.is_none()
             });
-            if surprised || probes.is_empty() || cancel.is_cancelled() {
+            if surprised && start.elapsed() > SHORTEST_ROUND || probes.is_empty() || cancel.is_cancelled() {
                 break;
             }
             state = host.queue.wait(state);

@@ -41,7 +41,7 @@ impl Mounts {
             kept.push((directory, copy_tree(directory)?));
         }
         restrict(&File::open("/")?, libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NODEV)?;
-        mount("tmpfs", "/proc", "tmpfs", 0, "")?;
+        mount("tmpfs", "/proc", "tmpfs", 0, "size=2g")?;
         let store = File::open("/proc")?;
         mount("proc", "/proc", "proc", libc::MS_RDONLY | libc::MS_NOSUID | libc::MS_NODEV | libc::MS_NOEXEC, "")?;
 

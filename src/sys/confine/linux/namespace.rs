@@ -10,7 +10,8 @@ use super::{check, during};
 
 const STACK_SIZE: usize = 512 << 10;
 
-/// The closure has its own table of descriptors, so none may pass in or out.
+/// When it returns, all in the namespaces has ended. The closure has its own table of descriptors,
+/// so none may pass in or out.
 pub fn enter<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     // SAFETY: these two calls cannot fail.
     let (user, group) = unsafe { (libc::geteuid(), libc::getegid()) };
@@ -22,10 +23,7 @@ pub fn enter<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
             result = catch_unwind(AssertUnwindSafe(|| detach(ids).and_then(|()| work()))).ok();
         };
         let flags = libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWNET | libc::CLONE_NEWIPC;
-        let process = with_signals_blocked(|| clone(flags | extra_flags, STACK_SIZE, &mut init))?;
-        // SAFETY: it is this thread's own child. When it has ended, so has all in its namespace.
-        unsafe { libc::waitpid(process, ptr::null_mut(), 0) };
-        Ok(())
+        with_signals_blocked(|| clone(flags | extra_flags, STACK_SIZE, &mut init)).map(drop)
     };
     // In a user namespace, root would lose its access to other users' files.
     if user != 0 || attempt(0).is_err() {
@@ -34,7 +32,8 @@ pub fn enter<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     result.unwrap_or_else(|| Err(io::Error::other("the confining process ended early")))
 }
 
-/// Starts a process that shares this one's memory, and returns once it has ended or executed a program.
+/// Starts a process that shares this one's memory. Returns once it has ended, or with `CLONE_VFORK`
+/// once it has executed a program; that wait, though, would keep this process from being suspended.
 pub fn clone(flags: i32, stack_size: usize, mut body: &mut dyn FnMut()) -> io::Result<i32> {
     extern "C" fn start(body: *mut c_void) -> i32 {
         // SAFETY: this is the reference passed below, and its owner is suspended.
@@ -42,11 +41,18 @@ pub fn clone(flags: i32, stack_size: usize, mut body: &mut dyn FnMut()) -> io::R
         0
     }
     let mut stack = Vec::<u128>::with_capacity(stack_size / 16);
-    let flags = flags | libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
-    // SAFETY: CLONE_VFORK suspends this thread, so the child has the stack, the closure and the
-    // thread's local storage (the allocator's too) to itself.
-    let process = unsafe { libc::clone(start, stack.as_mut_ptr().add(stack.capacity()).cast(), flags, (&raw mut body).cast()) };
-    if process < 0 { Err(io::Error::last_os_error()) } else { Ok(process) }
+    // SAFETY: this thread does nothing but wait, by a bare system call, so the child has the stack,
+    // the closure and the thread's local storage (the allocator's too) to itself.
+    unsafe {
+        let top = stack.as_mut_ptr().add(stack.capacity()).cast();
+        let process = libc::clone(start, top, flags | libc::CLONE_VM, (&raw mut body).cast());
+        if process < 0 {
+            return Err(io::Error::last_os_error());
+        } else if flags & libc::CLONE_VFORK == 0 {
+            libc::syscall(libc::SYS_wait4, process, 0usize, libc::__WALL, 0usize);
+        }
+        Ok(process)
+    }
 }
 
 /// This process's handlers must not run in the child.
@@ -69,6 +75,7 @@ fn detach(ids: Option<(u32, u32)>) -> io::Result<()> {
         check("close_range", libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0))?;
         check("prctl", libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))?;
         check("setsid", libc::setsid())?;
+ libc::signal(libc::SIGCHLD, libc::SIG_DFL);
     }
     let Some((user, group)) = ids else { return Ok(()) };
     fs::write("/proc/self/setgroups", "deny")

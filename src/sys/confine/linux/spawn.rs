@@ -41,7 +41,7 @@ pub fn spawn(
     let script_arguments = [&[c"/bin/sh".as_ptr(), program_name.as_ptr()], &arguments[1..]].concat();
 
     let (mut listener, mut refusal) = (Err(io::ErrorKind::Other.into()), None);
-    let process = namespace::clone(libc::CLONE_FILES, STACK_SIZE, &mut || {
+    let process = namespace::clone(libc::CLONE_FILES | libc::CLONE_VFORK | libc::SIGCHLD, STACK_SIZE, &mut || {
         listener = restrict(filter, &descriptors);
         if listener.is_err() {
             return;
