@@ -53,6 +53,11 @@ impl Engine {
         }
     }
 
+    /// One that has seen no file yet. Unlike an invalidated one, it trusts the probes' fingerprints.
+    pub fn sibling(&self) -> Self {
+        Self::new(self.named_cmake.clone(), Arc::clone(&self.directory), self.run_probes)
+    }
+
     /// Later answers look at the files again and run the probes again. Never waits.
     pub fn invalidate(&self) {
         self.is_stale.store(true, Ordering::SeqCst);

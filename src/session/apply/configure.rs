@@ -83,7 +83,8 @@ impl Task {
             observer(Progress::Stage(Stage::RollingBack));
             self.roll_back(transaction, lock, observer)?;
         }
-        self.directory = Arc::new(self.directory.reload()?);
+        self.engine.invalidate();
+        self.directory = self.directory.reload()?;
         if !self.staging.fresh && judged.as_ref().is_err_and(|error| error.is::<Wiped>()) {
             observer(Progress::Notice(format!("{Wiped}; starting over with your settings")));
             self.staging.fresh = true;
@@ -151,9 +152,8 @@ impl Task {
     }
 
     fn sequel(&self, request: &Request, cache: Cache, cancel: &Cancel) -> Result<Sequel> {
-        self.engine.invalidate();
         let request = Request { cache, ..request.clone() };
-        let prediction = self.engine.oracle(cancel)?.predict(&request, &mut |_| {})?;
+        let prediction = self.engine.sibling().oracle(cancel)?.predict(&request, &mut |_| {})?;
         Ok((request, prediction))
     }
 
@@ -165,7 +165,6 @@ impl Task {
     ) -> Result<()> {
         let could_build = transaction.could_build();
         transaction.roll_back()?;
-        self.engine.invalidate();
         if !could_build || self.directory.has_build_file() || self.directory.salvaged.is_some() {
             return Ok(());
         }

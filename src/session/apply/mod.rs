@@ -176,6 +176,9 @@ impl Task {
         observer(Progress::Stage(Stage::Checking));
         let oracle = self.engine.oracle(&self.cancel)?;
         let inquiry = Inquiry::new(&oracle, &directory, &staging)?;
+        for notice in inquiry.plan.notices.iter().filter(|notice| !plan.notices.contains(notice)) {
+            observer(Progress::Notice(notice.clone()));
+        }
         let stamp = stamp.filter(|_| inquiry.plan.changes.is_empty());
         // CMake is about to run the probes itself, so they are waited for only where they decide.
         let mut report = inquiry.both(|request| oracle.glance(request))?;
@@ -202,7 +205,7 @@ impl Task {
         {
             if !options.dry_run {
                 Transaction::write(&directory, &inquiry.plan, &directory.file_with(directory.cache())?)?;
-                self.directory = Arc::new(directory.reload()?);
+                self.directory = directory.reload()?;
                 stamp.save(&self.directory, &staging, &report.findings);
             }
             return Ok(Some(Applied::new(Ending::UpToDate, report)));
@@ -241,7 +244,7 @@ impl Task {
             now.notices_since(&self.directory)
                 .into_iter()
                 .for_each(|notice| observer(Progress::Notice(notice)));
-            self.directory = Arc::new(now);
+            self.directory = now;
             self.engine.invalidate();
         }
         Ok(Some(lock))

@@ -33,7 +33,7 @@ impl Task {
         {
             Transaction::write(&self.directory, &plan, &file)?;
         }
-        self.directory = Arc::new(self.directory.reload()?);
+        self.directory = self.directory.reload()?;
         drop(lock);
         Ok(Arc::new(plan))
     }

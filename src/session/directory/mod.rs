@@ -2,10 +2,12 @@
 
 mod build_files;
 mod foreign;
+mod recovery;
 mod store;
 mod transaction;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use bstr::ByteVec;
@@ -16,7 +18,7 @@ use crate::cmake::CacheFile;
 use crate::model::{Cache, Choices, Origin, Request, Value};
 use crate::sys;
 use build_files::BuildFile;
-use transaction::Times;
+use recovery::Times;
 
 pub(super) use build_files::cache_saved_at;
 pub(super) use store::{Store, digest, has_record};
@@ -48,7 +50,7 @@ impl Directory {
     /// no error.
     pub fn load(source_dir: Option<&Path>, build_dir: &Path, salvage: bool) -> Result<Self> {
         ensure!(!build_dir.is_file(), "{} is a file, not a build directory", build_dir.display());
-        let state = transaction::settled_state(build_dir)?;
+        let state = recovery::settled_state(build_dir)?;
         let mut notices = state.notices;
         let file = match state.cache.map(CacheFile::parse).transpose() {
             Ok(file) => file,
@@ -94,8 +96,8 @@ impl Directory {
     }
 
     /// The same directory as it is now.
-    pub fn reload(&self) -> Result<Self> {
-        Self::load(Some(&self.source_dir), &self.build_dir, self.salvaged.is_some())
+    pub fn reload(&self) -> Result<Arc<Self>> {
+        Self::load(Some(&self.source_dir), &self.build_dir, self.salvaged.is_some()).map(Arc::new)
     }
 
     pub fn cache(&self) -> &Cache {
@@ -115,7 +117,7 @@ impl Directory {
     /// Whether reading it again would give the same.
     pub fn is_current(&self) -> bool {
         !self.unsettled
-            && self.times == transaction::times(&self.build_dir)
+            && self.times == recovery::times(&self.build_dir)
             && sys::read_optional(&CacheFile::path(&self.build_dir))
                 .is_ok_and(|bytes| bytes.as_deref() == self.bytes())
     }

@@ -69,7 +69,7 @@ impl Live {
         let (task, outbox, work) = (self.session.task(&cancel), self.outbox.clone(), job.clone());
         let thread = std::thread::spawn(move || {
             let done = run(task, &work, &mut |progress| outbox.send(Message::Progress(progress)));
-            outbox.send(Message::Done(done));
+            outbox.send(Message::Done(Box::new(done)));
         });
         self.running = Some(Running { job, cancel, thread: Some(thread), after: None });
         self.open_question = None;
@@ -148,7 +148,7 @@ fn run(mut task: Task, job: &Job, observer: &mut dyn FnMut(Progress)) -> Done {
     if !task.directory.is_current()
         && let Ok(directory) = task.directory.reload()
     {
-        task.directory = Arc::new(directory);
+        task.directory = directory;
     }
     let (finished, witness, misprediction) = result.unwrap_or_else(|error| {
         let finished = match error.downcast_ref() {

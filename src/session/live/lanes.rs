@@ -34,7 +34,9 @@ struct State {
 impl State {
     fn may_start(&self, lane: usize) -> bool {
         let is_idle = |slot: &Slot| slot.waiting.is_none() && slot.running.is_none();
-        self.slots[..lane].iter().all(is_idle) && !self.slots.iter().any(|slot| slot.promoted)
+        self.slots[lane].waiting.is_some()
+            && self.slots[..lane].iter().all(is_idle)
+            && !self.slots.iter().any(|slot| slot.promoted)
     }
 }
 
@@ -103,9 +105,7 @@ impl Drop for Lanes {
 
 fn serve((state, changed): &(Mutex<State>, Condvar), lane: usize) {
     loop {
-        let is_blocked = |state: &mut State| {
-            !state.closed && !(state.slots[lane].waiting.is_some() && state.may_start(lane))
-        };
+        let is_blocked = |state: &mut State| !state.closed && !state.may_start(lane);
         let mut guard = changed.wait_while(lock(state), is_blocked).unwrap_or_else(PoisonError::into_inner);
         let slot = &mut guard.slots[lane];
         let Some(job) = slot.waiting.take() else { return };

@@ -40,9 +40,9 @@ enum Message {
     /// The File API reply that was in this directory.
     LastRun(Arc<Directory>, Witness),
     /// Files changed while the session had this directory. With what it is now, if it changed too.
-    Changed(Arc<Directory>, Option<Result<Directory>>),
+    Changed(Arc<Directory>, Option<Result<Arc<Directory>>>),
     Progress(Progress),
-    Done(Done),
+    Done(Box<Done>),
 }
 
 /// A tool that floods the log waits once this many messages do.
@@ -216,12 +216,12 @@ impl Live {
                 None
             }
             Message::Progress(progress) => Some(Event::Progress(progress)),
-            Message::Done(done) => self.take_done(done).map(Event::Finished),
+            Message::Done(done) => self.take_done(*done).map(Event::Finished),
         }
     }
 
-    fn take_change(&mut self, directory: Option<Result<Directory>>) {
-        let taken = directory.map_or(Ok(()), |directory| self.session.move_to(Arc::new(directory?)));
+    fn take_change(&mut self, directory: Option<Result<Arc<Directory>>>) {
+        let taken = directory.map_or(Ok(()), |directory| self.session.move_to(directory?));
         if let Err(error) = taken {
             self.session.notices.push(format!("{error:#}"));
         }

@@ -75,7 +75,7 @@ impl Plan {
             Some(preset) => planner.apply_presets(preset)?,
             None => false,
         };
-        staging.steps.iter().try_for_each(|step| planner.step(step))?;
+        staging.steps.chunk_by(is_same_list).try_for_each(|steps| planner.steps(steps))?;
         planner.seed();
         let fresh = planner.reason_for_fresh(staging.fresh);
         if fresh.is_some() {
@@ -128,6 +128,10 @@ pub(super) fn list_names(names: &[String]) -> String {
     }
 }
 
+fn is_same_list(a: &Step, b: &Step) -> bool {
+    matches!((a, b), (Step::Item(a), Step::Item(b)) if a.list == b.list)
+}
+
 struct Planner<'a> {
     directory: &'a Directory,
     oracle: Option<&'a Oracle>,
@@ -152,16 +156,19 @@ struct Original {
 }
 
 impl<'a> Planner<'a> {
-    fn step(&mut self, step: &Step) -> Result<()> {
-        match step {
+    /// One step, or several on one list, which share an evaluation.
+    fn steps(&mut self, steps: &[Step]) -> Result<()> {
+        match &steps[0] {
             Step::Edit(edit) => {
                 if edit.change == Change::Reset {
                     self.check_reset(&edit.name);
                 }
                 self.user_edit(self.spelled(edit));
             }
-            Step::Item(item) => {
-                self.item_edits(item)?.into_iter().for_each(|edit| self.user_edit(edit));
+            Step::Item(_) => {
+                let item = |step: &Step| if let Step::Item(item) = step { Some(item.clone()) } else { None };
+                let items: Vec<_> = steps.iter().filter_map(item).collect();
+                self.item_edits(&items)?.into_iter().for_each(|edit| self.user_edit(edit));
             }
             Step::Unset(glob) => {
                 let matches = |(name, entry): &(&String, &Entry)| {
@@ -253,14 +260,14 @@ impl<'a> Planner<'a> {
     }
 
     /// What the list holds, and what `all` stands for in it, only an evaluation can tell.
-    fn item_edits(&mut self, item: &ItemEdit) -> Result<Vec<Edit>> {
+    fn item_edits(&mut self, items: &[ItemEdit]) -> Result<Vec<Edit>> {
         let Some(oracle) = self.consult() else { return Ok(Vec::new()) };
         let (request, asks) = (self.request(), self.asks());
         let answer = oracle.answer(&request)?;
         let project = &oracle.tools.project;
         let context =
             Context { project, request: &request, answer: Some(&answer), baseline: None, asks: &asks };
-        options::item_edits(context, std::slice::from_ref(item))
+        options::item_edits(context, items)
     }
 
     fn preload(&mut self, script: &std::path::Path) -> Result<()> {

@@ -33,8 +33,8 @@ impl Planner<'_> {
         for edit in &applied.edits {
             self.preset_edit(&self.spelled(edit));
         }
-        for item in &applied.items {
-            self.item_edits(item)?.iter().for_each(|edit| self.preset_edit(edit));
+        for items in applied.items.chunk_by(|a, b| a.list == b.list) {
+            self.item_edits(items)?.iter().for_each(|edit| self.preset_edit(edit));
         }
         Ok(is_switch)
     }

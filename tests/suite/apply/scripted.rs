@@ -140,3 +140,23 @@ fn refresh_derives_stale_defaults_again() {
     project.cmtune(&["apply", "-DDEFAULTS=OFF", "--refresh"]).ok().says("ONE, TWO");
     assert_cached(&project, &[("ONE", "OFF"), ("TWO", "OFF"), ("MINE", "ON")]);
 }
+
+#[test]
+fn what_a_partial_prediction_cannot_tell_is_judged_afterwards() {
+    let project = Project::new(
+        r#"
+        cmake_minimum_required(VERSION 3.20)
+        project(partial NONE)
+        option(PART "" OFF)
+        option(OTHER "" OFF)
+        string(RANDOM ALPHABET ab word)
+        if(word MATCHES "^[ab]")
+          set(PART OFF CACHE BOOL "" FORCE)
+        endif()
+        "#,
+    );
+    assert_eq!(apply(&project, &[]), "configured");
+    assert_eq!(apply(&project, &["-DPART=ON"]), "rejected");
+    assert!(["stopped", "rejected"].contains(&&*apply(&project, &["-DOHTER=ON"])));
+    assert_eq!(project.cached("OHTER"), None);
+}
