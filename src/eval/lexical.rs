@@ -24,12 +24,18 @@ pub fn is_prefix(prefix: &[u8], path: &[u8], empty_is_none: bool) -> bool {
     shared == prefix.len() || (prefix[shared].is_empty() && shared < path.len())
 }
 
+/// Without repeated slashes.
+pub fn generic(mut path: Vec<u8>) -> Vec<u8> {
+    path.dedup_by(|a, b| *a == b'/' && *b == b'/');
+    path
+}
+
 pub fn append(base: &[u8], more: &[u8]) -> Vec<u8> {
-    match (more.starts_with(b"/"), file_name(base).is_empty()) {
+    generic(match (more.starts_with(b"/"), file_name(base).is_empty()) {
         (true, _) => more.to_vec(),
         (_, true) => [base, more].concat(),
         _ => [base, b"/", more].concat(),
-    }
+    })
 }
 
 pub fn normal(path: &[u8]) -> Vec<u8> {

@@ -46,8 +46,7 @@ pub fn collapse<'p>(base: &[u8], path: &'p [u8]) -> Cow<'p, [u8]> {
 
 /// Forward slashes, none repeated and none at the end.
 pub fn unix_slashes(path: &[u8]) -> Vec<u8> {
-    let mut tidy: Vec<u8> = path.iter().map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect();
-    tidy.dedup_by(|a, b| *a == b'/' && *b == b'/');
+    let mut tidy = super::lexical::generic(path.replace("\\", "/"));
     if tidy.len() > 1 && tidy.ends_with(b"/") && !(tidy.len() == 3 && tidy[1] == b':') {
         tidy.pop();
     }

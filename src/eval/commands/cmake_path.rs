@@ -48,7 +48,7 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         Ok(())
     };
     match (action.text, &options.inputs[..]) {
-        (b"SET", [input]) => m.set(variable(subject)?, options.finish(input)),
+        (b"SET", [input]) => m.set(variable(subject)?, lexical::generic(options.finish(input))),
         (b"COMPARE", [operator, other, out]) if operator.is("EQUAL") || operator.is("NOT_EQUAL") => {
             answer(m, *out, lexical::same(&subject, other) == operator.is("EQUAL"))?;
         }

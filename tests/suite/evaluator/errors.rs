@@ -14,7 +14,7 @@ fn faulty_commands_fail_where_cmake_fails() {
         "set(x \"${a b}\")",
         "list(GET CMAKE_VERSION 3 x)",
         "math(EXPR x 1/0)",
-        "string(REGEX MATCH \"(a*)*\" x a)",
+        "string(REGEX REPLACE a \"\\\\q\" x a)",
         "include(missing)",
         "add_subdirectory(missing)",
         "function(f a)\nendfunction()\nf()",

@@ -128,6 +128,10 @@ fn regular_expressions() {
 #[test]
 fn paths() {
     const ACTIONS: &[&str] = &[
+        "cmake_path(SET out \"${p}\")",
+        "cmake_path(REPLACE_FILENAME p \"${q}\" OUTPUT_VARIABLE out)",
+        "cmake_path(ABSOLUTE_PATH p BASE_DIRECTORY \"${q}\" OUTPUT_VARIABLE out)",
+        "cmake_path(APPEND_STRING p \"${q}\" OUTPUT_VARIABLE out)",
         "cmake_path(GET p FILENAME out)",
         "cmake_path(GET p EXTENSION out)",
         "cmake_path(GET p STEM LAST_ONLY out)",
