@@ -7,13 +7,19 @@ const LAYERS: [&str; 9] = ["model", "sys", "cmake", "eval", "analysis", "preset"
 
 fn sources(directory: &Path) -> Vec<(PathBuf, String)> {
     let paths = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
-    let read = |path: PathBuf| if path.is_dir() { sources(&path) } else { vec![(path.clone(), fs::read_to_string(path).unwrap())] };
+    let read = |path: PathBuf| {
+        if path.is_dir() { sources(&path) } else { vec![(path.clone(), fs::read_to_string(path).unwrap())] }
+    };
     paths.flat_map(read).collect()
 }
 
 fn files_with(layer: &str, words: &[String]) -> Vec<PathBuf> {
     let files = sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer));
-    files.into_iter().filter(|(_, text)| words.iter().any(|word| text.contains(word))).map(|(path, _)| path).collect()
+    files
+        .into_iter()
+        .filter(|(_, text)| words.iter().any(|word| text.contains(word)))
+        .map(|(path, _)| path)
+        .collect()
 }
 
 #[test]
@@ -27,6 +33,9 @@ fn each_layer_uses_only_those_before_it() {
 #[test]
 fn platform_code_stays_in_sys() {
     for layer in LAYERS.iter().filter(|layer| **layer != "sys") {
-        assert_eq!(files_with(layer, &["libc::".into(), "target_os".into(), "os::unix".into()]), [] as [PathBuf; 0]);
+        assert_eq!(
+            files_with(layer, &["libc::".into(), "target_os".into(), "os::unix".into()]),
+            [] as [PathBuf; 0]
+        );
     }
 }

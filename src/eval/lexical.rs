@@ -31,11 +31,15 @@ pub fn generic(mut path: Vec<u8>) -> Vec<u8> {
 }
 
 pub fn append(base: &[u8], more: &[u8]) -> Vec<u8> {
-    generic(match (more.starts_with(b"/"), file_name(base).is_empty()) {
+    generic(attach(base, more))
+}
+
+fn attach(base: &[u8], more: &[u8]) -> Vec<u8> {
+    match (more.starts_with(b"/"), file_name(base).is_empty()) {
         (true, _) => more.to_vec(),
         (_, true) => [base, more].concat(),
         _ => [base, b"/", more].concat(),
-    })
+    }
 }
 
 pub fn normal(path: &[u8]) -> Vec<u8> {
@@ -110,7 +114,7 @@ pub fn remove_file_name(path: &[u8]) -> &[u8] {
 }
 
 pub fn replace_file_name(path: &[u8], name: &[u8]) -> Vec<u8> {
-    if file_name(path).is_empty() { path.to_vec() } else { append(remove_file_name(path), name) }
+    if file_name(path).is_empty() { path.to_vec() } else { attach(remove_file_name(path), name) }
 }
 
 /// An empty `extension` removes it.

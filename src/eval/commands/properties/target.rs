@@ -65,6 +65,9 @@ pub fn store<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym, how: Write,
             }
             spans.push(span);
         }
+        _ if super::super::targets::is_list_of_sets(m.memory.symbols.name(name)) => {
+            fail!("the property {} is read-only", m.name(name))
+        }
         sym::EXCLUDE_FROM_ALL | sym::ENABLE_EXPORTS | sym::LINKER_LANGUAGE => m.taint(value.flow),
         _ => {}
     }

@@ -122,6 +122,7 @@ pub fn default_property<'a>(m: &Machine<'a>, index: TargetIndex, name: Sym) -> O
         return Some(Val::word("ON"));
     }
     let value = match m.memory.symbols.name(name) {
+        name if super::is_list_of_sets(name) => return Some(Val::EMPTY),
         b"PCH_WARN_INVALID" | b"PCH_INSTANTIATE_TEMPLATES" => "ON",
         b"SKIP_BUILD_RPATH" | b"BUILD_WITH_INSTALL_RPATH" | b"INSTALL_RPATH_USE_LINK_PATH" => "OFF",
         b"INSTALL_RPATH" => "",

@@ -1,11 +1,10 @@
-//! Custom commands, tests and install rules: checked here, and kept for the generate step.
+//! Custom commands and tests: checked here, and kept for the generate step.
 
 use bstr::ByteSlice;
 
 use super::create::{add_sources, create};
 use crate::eval::commands::string::has_expression;
 use crate::eval::commands::{Builtin, Class, Keywords};
-use crate::eval::host::FileKind;
 use crate::eval::machine::{Machine, Step, fail, unmodelled};
 use crate::eval::path;
 use crate::eval::project::{Rule, RuleKind};
@@ -25,8 +24,6 @@ pub const COMMANDS: &[Builtin] = &[
     Builtin::project("add_custom_command", Class::Careful, add_custom_command),
     Builtin::project("add_custom_target", Class::Careful, add_custom_target),
     Builtin::project("add_test", Class::Careful, add_test),
-    Builtin::project("install", Class::Careful, install),
-    Builtin::project("export", Class::Careful, export),
     Builtin::project("enable_testing", Class::Careful, |m, _| {
         m.set_bool("CMAKE_TESTING_ENABLED", true);
         Ok(())
@@ -114,6 +111,15 @@ fn mark_generated<'a>(m: &mut Machine<'a>, outputs: impl Iterator<Item = Val<'a>
     Ok(())
 }
 
+fn check_commands(options: &Keywords<'_, '_>) -> Step {
+    let mut programs =
+        options.sections.iter().filter(|(word, _)| *word == b"COMMAND").filter_map(|(_, line)| line.first());
+    match programs.find(|program| program.starts_with(b"\"")) {
+        Some(program) => fail!("the program {program} may not start with a quote"),
+        None => Ok(()),
+    }
+}
+
 fn add_custom_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let options = Keywords::new(args, CUSTOM_KEYWORDS);
     if options.has("SOURCE") || options.has("OUTPUTS") {
@@ -142,6 +148,7 @@ fn add_custom_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         }
         _ => fail!("needs either OUTPUT or TARGET"),
     }
+    check_commands(&options)?;
     mark_generated(m, options.all("OUTPUT").chain(options.all("BYPRODUCTS")))?;
     m.add_rule(RuleKind::CustomCommand, args);
     Ok(())
@@ -151,6 +158,12 @@ fn add_custom_target<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let Some((&name, rest)) = args.split_first() else { fail!("needs a name") };
     let options = Keywords::new(rest, CUSTOM_KEYWORDS);
     m.taint(name.flow);
+    check_commands(&options)?;
+    let has_command =
+        options.all("COMMAND").next().is_some() || options.leading.iter().any(|word| !word.is("ALL"));
+    if !has_command && (options.has("USES_TERMINAL") || options.all("BYPRODUCTS").next().is_some()) {
+        fail!("BYPRODUCTS and USES_TERMINAL need a COMMAND");
+    }
     let index = create(m, name, TargetKind::Utility, false, true)?;
     if !rest.first().is_some_and(|word| word.is("ALL")) {
         m.project.targets[index].properties.set(sym::EXCLUDE_FROM_ALL, Val::word("TRUE"));
@@ -184,131 +197,6 @@ fn add_test<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         fail!("there is already a test {name} in this directory");
     }
     m.add_rule(RuleKind::Test, args);
-    Ok(())
-}
-
-const INSTALL_KEYWORDS: &[&str] = &[
-    "DESTINATION",
-    "COMPONENT",
-    "EXPORT",
-    "RUNTIME",
-    "LIBRARY",
-    "ARCHIVE",
-    "OBJECTS",
-    "FRAMEWORK",
-    "BUNDLE",
-    "INCLUDES",
-    "PUBLIC_HEADER",
-    "PRIVATE_HEADER",
-    "RESOURCE",
-    "FILE_SET",
-    "CXX_MODULES_BMI",
-    "PERMISSIONS",
-    "CONFIGURATIONS",
-    "OPTIONAL",
-    "EXCLUDE_FROM_ALL",
-    "NAMELINK_ONLY",
-    "NAMELINK_SKIP",
-    "NAMELINK_COMPONENT",
-    "RUNTIME_DEPENDENCIES",
-    "RUNTIME_DEPENDENCY_SET",
-    "TYPE",
-    "RENAME",
-    "FILES_MATCHING",
-    "PATTERN",
-    "REGEX",
-    "FILE_PERMISSIONS",
-    "DIRECTORY_PERMISSIONS",
-    "USE_SOURCE_PERMISSIONS",
-    "MESSAGE_NEVER",
-    "NAMESPACE",
-    "FILE",
-];
-
-fn install<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
-    let Some((mode, rest)) = args.split_first() else { return Ok(()) };
-    let options = Keywords::new(rest, INSTALL_KEYWORDS);
-    let has_destination =
-        options.has("TYPE") || options.one("DESTINATION").is_some_and(|place| !place.is_empty());
-    match mode.text {
-        b"TARGETS" => {
-            for &name in options.leading {
-                m.taint(name.flow);
-                let named = m.find_target(name).filter(|named| !named.is_alias);
-                match named
-                    .map(|named| &m.project.targets[named.target])
-                    .filter(|target| !target.imported)
-                    .map(|target| target.kind)
-                {
-                    None => fail!("there is no target {name} to install"),
-                    Some(TargetKind::Utility) => fail!("the utility {name} cannot be installed"),
-                    Some(TargetKind::ModuleLibrary) if !has_destination => {
-                        fail!("the module {name} needs a DESTINATION")
-                    }
-                    _ => {}
-                }
-            }
-        }
-        b"FILES" | b"PROGRAMS" | b"DIRECTORY" | b"EXPORT" => {
-            if !has_destination && !options.leading.is_empty() {
-                fail!("{mode} needs a DESTINATION");
-            }
-            for name in options.leading.iter().filter(|name| !has_expression(name) && !mode.is("EXPORT")) {
-                let wrong = if mode.is("DIRECTORY") { FileKind::File } else { FileKind::Directory };
-                let file = path::under(m.source_dir(), name);
-                if m.world.kind(&file) == Some(wrong)
-                    && !(wrong == FileKind::Directory
-                        && m.version.at_least(3, 31)
-                        && m.world.is_symlink(&file))
-                {
-                    fail!("{name} is of the wrong kind for {mode}");
-                }
-            }
-        }
-        b"CODE"
-        | b"SCRIPT"
-        | b"EXPORT_ANDROID_MK"
-        | b"IMPORTED_RUNTIME_ARTIFACTS"
-        | b"RUNTIME_DEPENDENCY_SET"
-        | b"PACKAGE_INFO"
-        | b"SBOM" => {}
-        _ => fail!("{mode} is nothing that can be installed"),
-    }
-    m.add_rule(RuleKind::Install, args);
-    Ok(())
-}
-
-fn export<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
-    let options = Keywords::new(
-        args,
-        &[
-            "TARGETS",
-            "EXPORT",
-            "FILE",
-            "NAMESPACE",
-            "APPEND",
-            "EXPORT_LINK_INTERFACE_LIBRARIES",
-            "CXX_MODULES_DIRECTORY",
-            "ANDROID_MK",
-        ],
-    );
-    for name in options.all("TARGETS") {
-        m.taint(name.flow);
-        let target = &m.project.targets[m.own_target(name)?];
-        if target.kind == TargetKind::Utility {
-            fail!("the utility {name} cannot be exported");
-        }
-    }
-    if let Some(set) = options.one("EXPORT") {
-        let installs = m.project.rules.iter().filter(|rule| rule.kind == RuleKind::Install);
-        if !installs
-            .flat_map(|rule| rule.args.windows(2))
-            .any(|pair| pair[0].is("EXPORT") && pair[1].text == set.text)
-        {
-            fail!("there is no export set {set}");
-        }
-    }
-    m.add_rule(RuleKind::Export, args);
     Ok(())
 }
 

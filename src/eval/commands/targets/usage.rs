@@ -6,7 +6,6 @@ use crate::eval::commands::properties::{Owner, Write};
 use crate::eval::commands::{Builtin, Class, Keywords};
 use crate::eval::machine::{Machine, Step, fail};
 use crate::eval::path;
-use crate::eval::project::TargetIndex;
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
 use crate::model::{TargetKind, is_off};
@@ -46,7 +45,7 @@ pub const COMMANDS: &[Builtin] = &[
 ];
 
 /// A path under the current source directory, unless it is absolute or an expression.
-fn rooted<'a>(m: &Machine<'a>, item: Val<'a>) -> Val<'a> {
+pub fn rooted<'a>(m: &Machine<'a>, item: Val<'a>) -> Val<'a> {
     if path::is_absolute(&item) || item.starts_with(b"$<") {
         item
     } else {
@@ -80,8 +79,11 @@ fn for_target<'a>(m: &mut Machine<'a>, args: &[Val<'a>], own: Sym, interface: Sy
         if only_interface && scope != b"INTERFACE" && !items.is_empty() {
             fail!("{name} takes only INTERFACE items");
         }
+        if kind == TargetKind::Utility && scope != b"PRIVATE" && !items.is_empty() {
+            fail!("the utility {name} takes only PRIVATE sources");
+        }
         if own == sym::SOURCES && items.first().is_some_and(|word| word.is("FILE_SET")) {
-            file_sets(m, index, scope, items)?;
+            super::file_sets::add(m, index, scope, items)?;
             continue;
         }
         for property in [(scope != b"INTERFACE").then_some(own), (scope != b"PRIVATE").then_some(interface)]
@@ -114,36 +116,6 @@ fn for_target<'a>(m: &mut Machine<'a>, args: &[Val<'a>], own: Sym, interface: Sy
 
 fn mapped<'a>(m: &Machine<'a>, items: &[Val<'a>], change: impl Fn(Val<'a>) -> Val<'a>) -> Val<'a> {
     m.arena.list(&items.iter().map(|item| change(*item)).collect::<Vec<_>>())
-}
-
-fn file_sets<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Val<'a>]) -> Step {
-    m.insist();
-    for set in args.split(|arg| arg.is("FILE_SET")).skip(1) {
-        let options = Keywords::new(set, &["TYPE", "BASE_DIRS", "FILES"]);
-        let &[name] = options.leading else { fail!("FILE_SET needs one name") };
-        let is_default = name.is("HEADERS") || name.is("CXX_MODULES");
-        let type_property = m.compose(&[b"FILE_SET_TYPE_", &name]);
-        let known = m.project.targets[index].properties.get(type_property);
-        let Some(ty) = options.one("TYPE").or(known).or(is_default.then_some(name)) else {
-            fail!("the file set {name} needs a TYPE")
-        };
-        let files: Vec<_> =
-            options.all("FILES").flat_map(|files| m.arena.items(files)).map(|file| rooted(m, file)).collect();
-        let (files, site, owner) = (m.arena.list(&files), m.here(), Owner::Target(index));
-        m.project.targets[index].properties.set(type_property, ty);
-        m.project.targets[index].file_sets.push((ty, scope != b"INTERFACE", files, site));
-        let stem = ty.strip_suffix(b"S").unwrap_or(&ty);
-        let lists =
-            [(scope != b"INTERFACE").then_some(&b""[..]), (scope != b"PRIVATE").then_some(b"INTERFACE_")];
-        for prefix in lists.into_iter().flatten().filter(|_| known.is_none()) {
-            let sets = m.compose(&[prefix, stem, b"_SETS"]);
-            m.write_property(owner, sets, Write::AppendItems, name)?;
-        }
-        let contents =
-            if is_default { m.compose(&[stem, b"_SET"]) } else { m.compose(&[stem, b"_SET_", &name]) };
-        m.write_property(owner, contents, Write::AppendItems, files)?;
-    }
-    Ok(())
 }
 
 fn for_directory<'a>(m: &mut Machine<'a>, args: &[Val<'a>], property: Sym) -> Step {
