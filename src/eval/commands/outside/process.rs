@@ -13,7 +13,7 @@ use crate::eval::machine::{Machine, Step, fail, fatal, unmodelled};
 use crate::eval::number::leading_float;
 use crate::eval::path;
 use crate::eval::value::Val;
-use crate::model::Value;
+use crate::model::{Value, Version};
 use crate::sys::confine::Exit;
 
 const VALUE_KEYWORDS: [&str; 12] = [
@@ -74,7 +74,7 @@ pub fn execute_process<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         question.timeout = Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero());
     }
 
-    // Since 3.28, a file that cannot be opened is passed over.
+    // With libuv, a file that cannot be opened is passed over.
     let mut redirections = [(input, false), (output, true), (errors, true)];
     for (file, is_written) in &mut redirections {
         let Some(path) = file else { continue };
@@ -85,7 +85,7 @@ pub fn execute_process<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             }
             false => m.world.kind(path).is_some(),
         };
-        if !can_open && !m.version.at_least(3, 28) {
+        if !can_open && !uses_libuv(m) {
             store_output(m, &keywords, &Reply::default())?;
             return store_exits(m, &keywords, &[Exit::NotStarted(2)]);
         } else if !can_open || path.starts_with(b"/dev/") {
@@ -172,11 +172,9 @@ fn store_output<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, reply: &Re
 
 fn store_exits<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, mut exits: &[Exit]) -> Step {
     let variable = |keyword: &str| keywords.one(keyword).filter(|name| !name.is_empty());
-    // Before 3.28, one command that cannot start fails the whole pipeline.
-    if let Some(failed) = exits
-        .iter()
-        .position(|exit| matches!(exit, Exit::NotStarted(_)))
-        .filter(|_| !m.version.at_least(3, 28))
+    // Without libuv, one command that cannot start fails the whole pipeline.
+    if let Some(failed) =
+        exits.iter().position(|exit| matches!(exit, Exit::NotStarted(_))).filter(|_| !uses_libuv(m))
     {
         exits = &exits[failed..=failed];
     }
@@ -198,6 +196,11 @@ fn store_exits<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, mut exits: 
     failure.map_or(Ok(()), |result| fatal!("a command failed: {result}"))
 }
 
+/// Which library starts processes shows in how they fail.
+fn uses_libuv(m: &Machine<'_>) -> bool {
+    m.version.at_least(3, 29) || matches!(m.version, Version(3, 28, 0 | 1))
+}
+
 /// In CMake's words, since projects compare them.
 fn describe(m: &mut Machine<'_>, exit: Exit) -> String {
     match exit {
@@ -205,7 +208,7 @@ fn describe(m: &mut Machine<'_>, exit: Exit) -> String {
         Exit::Stopped => "Process terminated due to timeout".into(),
         Exit::NotStarted(error @ (2 | 13)) => {
             let text = if error == 2 { "No such file or directory" } else { "Permission denied" };
-            if m.version.at_least(3, 28) { text.to_lowercase() } else { text.into() }
+            if uses_libuv(m) { text.to_lowercase() } else { text.into() }
         }
         Exit::Signal(2) => "User interrupt".into(),
         Exit::Signal(4) => "Illegal instruction".into(),
