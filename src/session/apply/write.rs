@@ -5,10 +5,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Progress, Task};
-use crate::model::{Edit, EntryType, Origin, Value};
+use crate::model::{Edit, Origin};
 use crate::session::directory::{Directory, Transaction};
-use crate::session::plan::{is_respelling, is_toolchain_choice};
+use crate::session::plan::{anchored, is_toolchain_choice, may_be_relative_path};
 use crate::session::{CacheChange, Plan};
+use crate::sys;
 
 impl Task {
     pub fn write(&mut self, observer: &mut dyn FnMut(Progress)) -> Result<Arc<Plan>> {
@@ -41,29 +42,15 @@ impl Task {
     /// A new entry may turn out to be a path, and the CMake that finds out will run somewhere else.
     /// `None` if there is no CMake to tell.
     fn relative_paths(&self, plan: &Plan) -> Option<Vec<Edit>> {
-        let is_untyped = |name: &str| {
-            plan.request.cache.get(name).is_some_and(|entry| entry.ty == EntryType::Uninitialized)
-        };
-        let may_be_path = |name: &str, value: &Value| {
-            let is_named_so =
-                ["_DIR", "_PREFIX", "_PATH", "_ROOT", "_FILE"].iter().any(|end| name.ends_with(end));
-            let looks_so = value.contains(&b'/') || value.to_path().exists();
-            value.as_bool().is_none() && !value.starts_with(b"/") && (is_named_so || looks_so)
-        };
-        let edits = plan.edits.iter().filter(|edit| is_untyped(&edit.name));
-        let doubtful: Vec<_> = edits
-            .filter_map(|edit| {
-                Some((&edit.name, edit.value().filter(|value| may_be_path(&edit.name, value))?))
-            })
-            .collect();
-        doubtful.first()?;
+        let here = sys::working_dir();
+        let mut doubtful = plan
+            .edits
+            .iter()
+            .filter(|edit| may_be_relative_path(edit, &plan.request.cache, &here))
+            .peekable();
+        doubtful.peek()?;
         let predicted = self.engine.oracle(&self.cancel).ok()?.answer(&plan.request).ok()?.outcome;
-        let respelled = |(name, value): (&String, &Value)| {
-            let entry =
-                predicted.cache.get(name).filter(|entry| entry.ty.is_path() && entry.value != *value)?;
-            is_respelling(value, &entry.value).then(|| Edit::set(name, entry.value.clone()))
-        };
-        Some(doubtful.into_iter().filter_map(respelled).collect())
+        Some(doubtful.filter_map(|edit| anchored(edit, &predicted.cache, &here)).collect())
     }
 
     fn writable_plan(&self) -> Result<Plan> {

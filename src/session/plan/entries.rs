@@ -182,6 +182,7 @@ pub(super) fn spelling(
     name: &str,
     ty: Option<EntryType>,
     value: &Value,
+    base: &Path,
     directory: &Directory,
     environment: &Environment,
 ) -> Value {
@@ -200,7 +201,7 @@ pub(super) fn spelling(
         };
     }
     if name == "CMAKE_TOOLCHAIN_FILE" {
-        let places = [&directory.build_dir, &directory.source_dir, &sys::working_dir()];
+        let places = [&*directory.build_dir, &directory.source_dir, base];
         let found = places.iter().map(|place| sys::normalize(&place.join(&path))).find(|file| file.is_file());
         return match (found, existing) {
             (Some(file), Some(entry)) if sys::same_file(&file, &entry.value.to_path()) => entry.value.clone(),
@@ -209,10 +210,10 @@ pub(super) fn spelling(
         };
     }
     // A bare word for a file is usually a program's name, which CMake leaves alone too.
-    let is_word = !value.contains_str("/") && !path.exists();
+    let is_word = !value.contains_str("/") && !base.join(path).exists();
     match existing.map(|entry| entry.ty).filter(|_| ty.is_none()) {
-        Some(EntryType::Path) => cmake::absolute_paths(value),
-        Some(EntryType::Filepath) if !is_word => cmake::absolute_paths(value),
+        Some(EntryType::Path) => cmake::paths_from(base, value),
+        Some(EntryType::Filepath) if !is_word => cmake::paths_from(base, value),
         _ => value.clone(),
     }
 }

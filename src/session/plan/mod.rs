@@ -2,9 +2,11 @@
 
 mod entries;
 mod fresh;
+mod paths;
 mod presets;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -15,17 +17,19 @@ use super::engine::Oracle;
 use super::report::side_by_side;
 use super::{Staging, Step};
 use crate::analysis::options::{self, Context};
-use crate::cmake;
 use crate::model::text::nearest;
 use crate::model::{
     Answer, Ask, Cache, Change, Choice, Choices, Displaced, Edit, Entry, EntryType, ItemEdit, Latest, Layer,
     Origin, Request, Value,
 };
+use crate::{cmake, sys};
 
 pub(super) use entries::{
     compiler_language, is_chosen, is_default, is_identity, is_respelling, is_toolchain_choice,
     source_variable, variable,
 };
+
+pub(super) use paths::{anchored, may_be_relative_path};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -163,7 +167,7 @@ impl<'a> Planner<'a> {
                 if edit.change == Change::Reset {
                     self.check_reset(&edit.name);
                 }
-                self.user_edit(self.spelled(edit));
+                self.user_edit(self.spelled(edit, &sys::working_dir()));
             }
             Step::Item(_) => {
                 let item = |step: &Step| if let Step::Item(item) = step { Some(item.clone()) } else { None };
@@ -252,10 +256,17 @@ impl<'a> Planner<'a> {
     }
 
     /// The edit as CMake would store it, which it does only for values given on its command line.
-    fn spelled(&self, edit: &Edit) -> Edit {
+    /// Relative paths start at `base`.
+    fn spelled(&self, edit: &Edit, base: &Path) -> Edit {
         let Change::Set { ty, value } = &edit.change else { return edit.clone() };
-        let value =
-            entries::spelling(&edit.name, *ty, value, self.directory, &self.choices.presets.environment);
+        let value = entries::spelling(
+            &edit.name,
+            *ty,
+            value,
+            base,
+            self.directory,
+            &self.choices.presets.environment,
+        );
         Edit { name: edit.name.clone(), change: Change::Set { ty: *ty, value } }
     }
 
@@ -270,7 +281,7 @@ impl<'a> Planner<'a> {
         options::item_edits(context, items)
     }
 
-    fn preload(&mut self, script: &std::path::Path) -> Result<()> {
+    fn preload(&mut self, script: &Path) -> Result<()> {
         let Some(oracle) = self.consult() else { return Ok(()) };
         let before = self.request();
         let after = oracle.preload(&before, script)?;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::Planner;
 use super::entries::{is_chosen, source_variable};
+use super::{Planner, anchored, may_be_relative_path};
 use crate::model::{AppliedPresets, Change, Edit, EntryType, Environment, Layer, Origin, Preset};
 
 impl Planner<'_> {
@@ -31,12 +31,26 @@ impl Planner<'_> {
         }
         self.choices.presets = applied.clone();
         for edit in &applied.edits {
-            self.preset_edit(&self.spelled(edit));
+            self.preset_edit(&self.spelled(edit, &self.directory.source_dir));
         }
+        self.anchor_paths(&applied.edits)?;
         for items in applied.items.chunk_by(|a, b| a.list == b.list) {
             self.item_edits(items)?.iter().for_each(|edit| self.preset_edit(edit));
         }
         Ok(is_switch)
+    }
+
+    /// A preset's paths start at the source, where CMake would start them at the working directory.
+    fn anchor_paths(&mut self, edits: &[Edit]) -> Result<()> {
+        let source_dir = &self.directory.source_dir;
+        let doubtful: Vec<_> =
+            edits.iter().filter(|edit| may_be_relative_path(edit, &self.cache, source_dir)).collect();
+        let Some(oracle) = doubtful.first().and_then(|_| self.consult()) else { return Ok(()) };
+        let predicted = oracle.answer(&self.request())?.outcome;
+        for edit in doubtful.into_iter().filter_map(|edit| anchored(edit, &predicted.cache, source_dir)) {
+            self.preset_edit(&edit);
+        }
+        Ok(())
     }
 
     /// CMake reads variables such as `CC` only while their entries are missing.

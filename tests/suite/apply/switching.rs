@@ -126,3 +126,28 @@ fn a_broken_expectation_fails_the_job() {
         assert!(run.json()["built"].is_null() && cache_bytes(&project) == before);
     }
 }
+
+#[test]
+fn a_presets_relative_paths_start_at_the_source() {
+    let project = Project::new(
+        r#"
+        cmake_minimum_required(VERSION 3.20)
+        project(paths NONE)
+        set(DATA "" CACHE PATH "")
+        set(LABEL "" CACHE STRING "")
+        find_program(TOOL no-such-tool)
+        //- data/tool
+        #!/bin/sh
+        //- .cmtune/presets/here.toml
+        format = 1
+        options = { DATA = "data", LABEL = "data", TOOL = "data/tool" }
+        "#,
+    );
+    let data = format!("{}/data", project.source.display());
+    // In a new directory, and in one that knows the entries' types.
+    for _ in 0..2 {
+        assert_eq!(apply(&project, &["--preset", "here"]), "configured");
+        assert_cached(&project, &[("DATA", &data), ("LABEL", "data"), ("TOOL", &format!("{data}/tool"))]);
+        apply(&project, &["--no-preset"]);
+    }
+}
