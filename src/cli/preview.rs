@@ -8,7 +8,7 @@ use super::output::{self, ADDED, BOLD, CHANGED, DIM, Painter, REMOVED};
 use super::{ProjectArgs, Status, findings};
 use crate::analysis::targets::{ExportChange, Presence, export_changes};
 use crate::model::text::count;
-use crate::model::{Changed, Diff, EntryChange, EntryState, Outcome, Source, Verdict};
+use crate::model::{Changed, Code, Diff, EntryChange, EntryState, Outcome, Severity, Source, Verdict};
 use crate::session::Report;
 
 /// How many lines a section shows without `--all`.
@@ -43,6 +43,10 @@ pub fn run(args: Args) -> Result<Status> {
         output::print_json(&to_json(&report, &exports))?;
     } else {
         output::print(to_text(&report, &exports, if args.all { usize::MAX } else { SHOWN }))?;
+        // Optional packages that were not found are for `deps`; here they would bury the changes.
+        report
+            .findings
+            .retain(|finding| (finding.code, finding.severity) != (Code::MissingDependency, Severity::Note));
         findings::print(&report.findings, session.source_dir())?;
         standing::note_unknowns(&report.staged.outcome, session.source_dir());
     }

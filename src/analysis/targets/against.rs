@@ -71,10 +71,13 @@ pub fn against(graph: &Graph, library: &Library, other: TargetId) -> Against {
             }
         }
     }
-    let extra = library
-        .objects
-        .iter()
-        .filter(|bundle| bundle.route != Route::Own && !accounted.contains(&bundle.target));
+    // A helper function may put a library's own sources into an object library that it makes alongside.
+    let declared = &graph[library.target].declared;
+    let is_own = |bundle: &Bundle| {
+        bundle.route == Route::Own || declared.is_some() && graph[bundle.target].declared == *declared
+    };
+    let extra =
+        library.objects.iter().filter(|bundle| !is_own(bundle) && !accounted.contains(&bundle.target));
     result.extra = extra.cloned().collect();
     result
 }

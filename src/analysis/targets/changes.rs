@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Library, is_exporter, library};
 use crate::model::text::count;
-use crate::model::{Delta, Graph};
+use crate::model::{Delta, Edge, EdgeKind, Graph, Target, TargetId};
 
 /// How one exporter differs between two graphs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -66,7 +66,40 @@ pub fn export_changes(before: &Graph, after: &Graph) -> Vec<ExportChange> {
     let mut names: Vec<&str> = all.map(|target| &*target.name).collect();
     names.sort_unstable();
     names.dedup();
+    let touched = touched(before, after);
+    names.retain(|name| after.find(name).is_none_or(|id| touched[id.index()]));
     names.into_iter().filter_map(|name| export_change(before, after, name)).collect()
+}
+
+/// For each target of `after`, whether it or anything that it links differs. The others need no
+/// closer look, which would take time quadratic in the depth of the graph.
+fn touched(before: &Graph, after: &Graph) -> Vec<bool> {
+    let mut users = vec![Vec::new(); after.targets.len()];
+    for id in after.ids() {
+        inputs(&after[id]).filter_map(|edge| edge.target).for_each(|used| users[used.index()].push(id));
+    }
+    let differs =
+        |&id: &TargetId| before.find(&after[id].name).is_none_or(|old| !is_alike(&before[old], &after[id]));
+    let (mut touched, mut pending) =
+        (vec![false; users.len()], after.ids().filter(differs).collect::<Vec<_>>());
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut touched[id.index()], true) {
+            pending.append(&mut users[id.index()]);
+        }
+    }
+    touched
+}
+
+fn inputs(target: &Target) -> impl Iterator<Item = &Edge> {
+    target.edges.iter().filter(|edge| edge.kind != EdgeKind::Order)
+}
+
+fn is_alike(old: &Target, new: &Target) -> bool {
+    let [old_inputs, new_inputs] = [old, new]
+        .map(|target| inputs(target).map(|edge| (&edge.name, edge.kind, edge.whole_archive, edge.link_only)));
+    let [old_own, new_own] = [old, new]
+        .map(|target| (target.kind, &target.file, &target.sources, &target.link_options, &target.properties));
+    old_own == new_own && old_inputs.eq(new_inputs)
 }
 
 /// How the exporter with this name differs, if it does.

@@ -42,7 +42,9 @@ impl ControlKind {
 
 /// The target's link options, link flags and export properties, the telling ones first.
 pub fn controls(target: &Target) -> Vec<Control> {
-    let linked_flags = target.links().filter(|edge| edge.target.is_none() && is_flag(&edge.name));
+    let linked_flags = target
+        .links()
+        .filter(|edge| edge.target.is_none() && is_flag(&edge.name) && !brackets_libraries(&edge.name));
     let flags = target.link_options.iter().map(String::as_str).chain(linked_flags.map(|edge| &*edge.name));
     let properties = target.properties.iter().filter_map(|(name, value)| {
         Some(Control { kind: property_kind(name)?, text: format!("{name}={value}") })
@@ -63,6 +65,13 @@ pub fn controls(target: &Target) -> Vec<Control> {
 pub(super) fn is_flag(item: &str) -> bool {
     item.starts_with("LINKER:")
         || item.starts_with('-') && !item.starts_with("-l") && !item.starts_with("-framework")
+}
+
+/// Such a flag says nothing without the libraries around it.
+fn brackets_libraries(flag: &str) -> bool {
+    words(flag)
+        .last()
+        .is_some_and(|word| word.ends_with("whole-archive") || matches!(word, "start-group" | "end-group"))
 }
 
 /// Whether `--exclude-libs` among the controls hides the symbols of the archive with this file name.
