@@ -203,9 +203,7 @@ impl Diff {
         };
         self.targets =
             Delta { added: only_in(&new, after, &old, before), removed: only_in(&old, before, &new, after) };
-        let changes = old
-            .iter()
-            .filter_map(|(name, copies)| target_change(copies, new.get(name)?, [before, after], depth));
+        let changes = old.iter().filter_map(|(name, copies)| target_change(copies, new.get(name)?, depth));
         self.changed = changes.collect();
         self.changed.sort_by(|a, b| a.name.cmp(&b.name));
         let compiled = before.default_sources().zip(after.default_sources());
@@ -247,30 +245,20 @@ fn would_list(graph: &Graph, target: &Target) -> bool {
 #[derive(Clone, Copy)]
 struct Depth {
     links: bool,
-    /// A CMake that does not list unused targets leaves out `INTERFACE $<LINK_ONLY:...>` too, and
-    /// links that name a utility.
+    /// A CMake that does not list unused targets leaves out `INTERFACE $<LINK_ONLY:...>` too.
     every_link: bool,
     same_source: bool,
 }
 
-fn target_change(
-    before: &[&Target],
-    after: &[&Target],
-    graphs: [&Graph; 2],
-    depth: Depth,
-) -> Option<TargetChange> {
+fn target_change(before: &[&Target], after: &[&Target], depth: Depth) -> Option<TargetChange> {
     let (old, new) = (before[0], after[0]);
     let texts = |old: &[String], new: &[String]| Delta::between(old, new).map(String::clone);
     // CMake does not report object files that are linked as if they were libraries.
     let [old_objects, new_objects] = [old, new].map(|target| {
         target.objects().filter(|edge| depth.same_source || !edge.link_only).map(|edge| &edge.name)
     });
-    let compared = |edge: &Edge, graph: &Graph| {
-        let is_odd = || {
-            edge.link_only && edge.kind == EdgeKind::Interface
-                || edge.target.is_some_and(|id| graph[id].kind == TargetKind::Utility)
-        };
-        depth.links && (depth.every_link || !is_odd())
+    let compared = |edge: &Edge| {
+        depth.links && (depth.every_link || !(edge.link_only && edge.kind == EdgeKind::Interface))
     };
     // Of a link that is no target, the File API does not say whether it is public or private.
     let kind = |edge: &Edge| match edge.kind {
@@ -279,9 +267,9 @@ fn target_change(
         }
         kind => kind,
     };
-    let [old_links, new_links] = [(before, graphs[0]), (after, graphs[1])].map(|(copies, graph)| {
+    let [old_links, new_links] = [before, after].map(|copies| {
         let links = copies.iter().flat_map(|target| target.links());
-        links.filter(move |edge| compared(edge, graph)).map(|edge| (&edge.name, kind(edge)))
+        links.filter(|edge| compared(edge)).map(|edge| (&edge.name, kind(edge)))
     });
     let change = TargetChange {
         name: old.name.clone(),

@@ -115,13 +115,10 @@ pub fn export_change(before: &Graph, after: &Graph, name: &str) -> Option<Export
         (None, None) => return None,
     };
     type Side<'a> = Option<(&'a Graph, Library)>;
-    fn delta<'a, T: Ord + Clone>(
+    fn delta<'a, T: Ord + Clone + 'a>(
         sides: [&'a Side; 2],
         items: impl Fn(&'a Graph, &'a Library) -> Vec<&'a T>,
-    ) -> Delta<T>
-    where
-        T: 'a,
-    {
+    ) -> Delta<T> {
         let [old, new] = sides.map(|side| side.as_ref().map(|(graph, library)| items(graph, library)));
         Delta::between(old.unwrap_or_default(), new.unwrap_or_default()).map(T::clone)
     }

@@ -98,13 +98,7 @@ impl<'a> Generator<'_, 'a> {
                     &batch,
                     ending,
                 ]);
-                sources.push(Source {
-                    path,
-                    language: Some(language),
-                    object_of: None,
-                    site,
-                    automatic: true,
-                });
+                sources.push(Source::automatic(path, language, site));
             }
         }
     }
@@ -133,13 +127,7 @@ impl<'a> Generator<'_, 'a> {
             };
             if is_used && lists.iter().any(has_headers) {
                 let path = self.m.arena.concat(&[self.support_directory(target), name]);
-                sources.push(Source {
-                    path,
-                    language: Some(language),
-                    object_of: None,
-                    site,
-                    automatic: true,
-                });
+                sources.push(Source::automatic(path, language, site));
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The other files that CMake generates: those of `file(GENERATE)`, and the test and install scripts.
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
 
 use super::Generator;
 use super::expression::Scope;
@@ -10,6 +11,9 @@ use crate::eval::path;
 use crate::eval::project::{DirectoryId, RuleKind};
 use crate::eval::value::Val;
 use crate::model::is_on;
+
+/// For each file that a directory's `file(GENERATE)` writes: its content, and the rule.
+pub type Generated<'a> = FxHashMap<(DirectoryId, &'a [u8]), (&'a [u8], usize)>;
 
 /// A command that was kept for the generate step.
 #[derive(Clone, Copy)]

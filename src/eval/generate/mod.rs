@@ -26,7 +26,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::expression::{Node, Parser, Trail};
 use super::flow::Flow;
 use super::machine::{Machine, Site, Stop};
-use super::project::{DirectoryId, Named, TargetIndex};
+use super::project::{Named, TargetIndex};
 use super::symbols::{Sym, sym};
 use super::value::Val;
 use crate::model::{Graph, TargetKind};
@@ -75,8 +75,7 @@ fn is_multi_config(m: &Machine<'_>) -> bool {
 #[derive(Default)]
 struct Shared<'a> {
     reported: FxHashSet<(Site, String)>,
-    /// The content of each file that `file(GENERATE)` writes, and the rule that does.
-    generated: FxHashMap<(DirectoryId, &'a [u8]), (&'a [u8], usize)>,
+    generated: files::Generated<'a>,
 }
 
 /// What a link is followed for.

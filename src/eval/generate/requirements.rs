@@ -14,6 +14,9 @@ use crate::eval::project::{DirectoryId, Target, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
 
+/// The property, its text, the language, and the directory if the text's value depends on it.
+type Checked<'a> = FxHashSet<(Sym, &'a [u8], &'a [u8], Option<DirectoryId>)>;
+
 impl<'a> Generator<'_, 'a> {
     pub(super) fn check_requirements(&mut self) {
         let mut languages = vec![Vec::new(); self.facts.len()];
@@ -76,7 +79,7 @@ impl<'a> Generator<'_, 'a> {
         owner: TargetIndex,
         name: Sym,
         language: &'a [u8],
-        checked: &mut FxHashSet<(Sym, &'a [u8], &'a [u8], Option<DirectoryId>)>,
+        checked: &mut Checked<'a>,
     ) {
         let Target { properties, site, .. } = self.target(owner);
         let (text, site, directory) = (properties.raw(name), *site, self.target(head).directory);

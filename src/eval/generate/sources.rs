@@ -29,6 +29,12 @@ pub struct Source<'a> {
     pub automatic: bool,
 }
 
+impl<'a> Source<'a> {
+    pub fn automatic(path: &'a [u8], language: &'a [u8], site: Site) -> Self {
+        Self { path, language: Some(language), object_of: None, site, automatic: true }
+    }
+}
+
 /// The sources of one target while they are gathered.
 struct Gathered<'a> {
     target: TargetIndex,
