@@ -134,6 +134,7 @@ impl<'a> Generator<'_, 'a> {
                 }
             }
         };
+        let mut for_any_language = None;
         for scope in self.file_scopes(rule) {
             if let Some(condition) = rule.value("CONDITION") {
                 match self.expand(condition, scope, rule.site).0 {
@@ -144,8 +145,12 @@ impl<'a> Generator<'_, 'a> {
                     }
                 }
             }
-            let (file, text) =
-                (self.generated_path(rule, scope), self.inspect(content, scope, rule.site, |_, _| Ok(())).0);
+            let file = self.generated_path(rule, scope);
+            let text = for_any_language.unwrap_or_else(|| {
+                let (text, trail) = self.inspect(content, scope, rule.site, |_, _| Ok(()));
+                for_any_language = (!trail.by_language).then_some(text);
+                text
+            });
             let (first_text, first_rule) =
                 *self.shared.generated.entry((rule.directory, file)).or_insert((text, rule.index));
             if first_rule != rule.index {

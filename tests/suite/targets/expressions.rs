@@ -162,3 +162,23 @@ fn runaway_expressions_end_with_their_line() {
         assert_eq!(outcome.unknowns[0].at.as_ref().map(|at| at.line), Some(7));
     }
 }
+
+#[test]
+fn a_list_gathered_over_every_path_of_a_graph_takes_linear_time() {
+    let gathered = |levels: usize| {
+        let mut text = HEADER.to_owned();
+        for level in 0..levels {
+            let below = format!("$<GENEX_EVAL:$<TARGET_PROPERTY:props,P{}>>", level + 1);
+            // One level glues text to a nested list, which makes new items.
+            let glued = if level == 1 { format!(";x{below}y") } else { String::new() };
+            text += &format!(
+                "set_property(TARGET props PROPERTY P{level} \"a{level};{below};b{level};{below}{glued}\")\n"
+            );
+        }
+        text + &as_link(0, "$<REMOVE_DUPLICATES:$<GENEX_EVAL:$<TARGET_PROPERTY:props,P0>>>")
+    };
+    let project = Project::new(&gathered(6));
+    project.assert_step(&[]);
+    project.write("CMakeLists.txt", gathered(60).replace(";x$<GENEX_EVAL:$<TARGET_PROPERTY:props,P2>>y", ""));
+    assert_eq!(project.predict(&[]).outcome.result, Verdict::Ok);
+}

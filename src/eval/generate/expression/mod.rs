@@ -11,7 +11,7 @@ mod target;
 mod text;
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::parse::NESTING_LIMIT;
 pub use self::parse::{Call, Node, Parser, literal};
@@ -42,6 +42,8 @@ pub struct Scope<'a> {
     pub role: Role,
     /// Only errors are of interest, so costly values may be left out.
     pub rough: bool,
+    /// The value becomes whole items of a list that loses its duplicates.
+    pub distinct: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,7 +63,16 @@ pub enum Role {
 
 impl Scope<'_> {
     pub fn free(directory: DirectoryId, head: Option<TargetIndex>) -> Self {
-        Self { directory, head, current: head, property: None, language: b"", role: Role::Free, rough: false }
+        Self {
+            directory,
+            head,
+            current: head,
+            property: None,
+            language: b"",
+            role: Role::Free,
+            rough: false,
+            distinct: false,
+        }
     }
 }
 
@@ -72,12 +83,15 @@ pub struct Trail<'a> {
     open: Vec<(TargetIndex, &'a [u8])>,
     /// The usage requirements already taken.
     taken: FxHashSet<(TargetIndex, Sym)>,
+    /// The texts already evaluated into a list that loses its duplicates, each with its first item.
+    listed: FxHashMap<&'a [u8], &'a [u8]>,
     pub flow: Flow,
     /// The result may differ for another head target.
     pub by_head: bool,
     /// It may differ between linking and compiling.
     pub by_usage: bool,
     pub by_link_language: bool,
+    pub by_language: bool,
     /// It may differ in another directory.
     pub by_directory: bool,
     /// A value was left out, as a rough scope allows.
@@ -155,15 +169,19 @@ impl<'a> Generator<'_, 'a> {
     }
 
     fn nodes(&mut self, nodes: &'a [Node<'a>], scope: Scope<'a>) -> Text<'a> {
-        let mut value = |node: &Node<'a>| match *node {
-            Node::Text(text) => Ok(text),
-            Node::Call(call) => self.call(call, scope),
-        };
         match nodes {
             [] => Ok(b""),
-            [only] => value(only),
+            [Node::Text(text)] => Ok(text),
+            [Node::Call(call)] => self.call(call, scope),
             _ => {
-                let parts = nodes.iter().map(value).collect::<Result<Vec<_>, _>>()?;
+                let scope = Scope { distinct: scope.distinct && calls_are_items(nodes), ..scope };
+                let mut parts = Vec::with_capacity(nodes.len());
+                for node in nodes {
+                    parts.push(match *node {
+                        Node::Text(text) => text,
+                        Node::Call(call) => self.call(call, scope)?,
+                    });
+                }
                 self.joined(&parts, b"")
             }
         }
@@ -186,6 +204,7 @@ impl<'a> Generator<'_, 'a> {
     }
 
     fn apply(&mut self, call: &'a Call<'a>, scope: Scope<'a>) -> Text<'a> {
+        let (distinct, scope) = (scope.distinct, Scope { distinct: false, ..scope });
         let name = self.nodes(call.name, scope)?;
         let Some((family, arity)) = signature(name, self.m.version) else {
             if self.m.version.at_least(4, 5) && name.first().is_some_and(u8::is_ascii_uppercase) {
@@ -214,6 +233,16 @@ impl<'a> Generator<'_, 'a> {
                 let value = self.nodes(only, scope)?;
                 return self.link_expression(name, &[value], scope);
             }
+            (Family::Target, [only]) if distinct && name == b"GENEX_EVAL" => {
+                let text = self.nodes(only, scope)?;
+                return self.list_once(text, scope);
+            }
+            (Family::List, [only]) if name == b"REMOVE_DUPLICATES" => {
+                let outer = std::mem::take(&mut self.trail.listed);
+                let list = self.nodes(only, Scope { distinct: true, ..scope });
+                self.trail.listed = outer;
+                return self.list_expression(name, &[list?], scope);
+            }
             _ => {}
         }
         let mut values = Vec::with_capacity(given);
@@ -241,6 +270,19 @@ impl<'a> Generator<'_, 'a> {
         }
     }
 
+    /// Projects gather lists over a whole graph with nested `$<GENEX_EVAL>`, once for every path to a
+    /// target, and then remove the duplicates. A repeat adds nothing, so one of its items stands for it.
+    fn list_once(&mut self, text: &'a [u8], scope: Scope<'a>) -> Text<'a> {
+        if let Some(first) = self.trail.listed.get(text) {
+            return Ok(first);
+        }
+        let list = self.evaluate_again(text, Scope { distinct: true, ..scope })?;
+        if splits_plainly(list) {
+            self.trail.listed.insert(text, &list[..list.find_byte(b';').unwrap_or(list.len())]);
+        }
+        Ok(list)
+    }
+
     /// Joins texts, within the limit on the size of a value.
     fn joined<T: AsRef<[u8]>>(&mut self, parts: &[T], glue: &[u8]) -> Text<'a> {
         let size = parts.iter().map(|part| part.as_ref().len() + glue.len()).sum();
@@ -257,6 +299,19 @@ impl<'a> Generator<'_, 'a> {
 }
 
 const ERROR_HEADING: &str = "Error evaluating generator expression";
+
+fn splits_plainly(list: &[u8]) -> bool {
+    memchr::memchr3(b'[', b']', b'\\', list).is_none()
+}
+
+/// Whether semicolons set each expression apart from its neighbours.
+fn calls_are_items(nodes: &[Node]) -> bool {
+    nodes.windows(2).all(|pair| match pair {
+        [Node::Text(before), Node::Call(_)] => before.ends_with(b";") && splits_plainly(before),
+        [Node::Call(_), Node::Text(after)] => after.starts_with(b";"),
+        _ => false,
+    })
+}
 
 fn parameters(number: usize) -> String {
     crate::model::text::count(number, "parameter")

@@ -22,6 +22,7 @@ impl<'a> Generator<'_, 'a> {
                 among(system, values)
             }
             b"COMPILE_LANGUAGE" | b"COMPILE_LANG_AND_ID" => {
+                self.trail.by_language = true;
                 let needs_head = name == b"COMPILE_LANG_AND_ID" && scope.head.is_none();
                 let language = match (scope.head, scope.role) {
                     (Some(head), Role::LinkOptions | Role::LinkDirectories) => self.link_language(head),

@@ -106,7 +106,7 @@ impl<'a> Generator<'_, 'a> {
         }
     }
 
-    fn evaluate_again(&mut self, text: &'a [u8], scope: Scope<'a>) -> Text<'a> {
+    pub(super) fn evaluate_again(&mut self, text: &'a [u8], scope: Scope<'a>) -> Text<'a> {
         let Some(head) = scope.head.filter(|_| has_expression(text)) else {
             return self.evaluate(text, scope);
         };
