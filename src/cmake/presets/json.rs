@@ -24,11 +24,8 @@ pub struct Part {
 
 impl Document {
     pub fn parse(path: &Path, original: &str) -> Result<Self> {
-        let text = without_comments(&original.replacen(
-            '\u{feff}',
-            "   ",
-            usize::from(original.starts_with('\u{feff}')),
-        ));
+        let unmarked = original.strip_prefix('\u{feff}').map(|rest| format!("   {rest}"));
+        let text = without_comments(unmarked.as_deref().unwrap_or(original));
         let root = serde_json::from_str(&text).map_err(|error| {
             let message = error.to_string();
             let reason = message.split(" at line ").next().unwrap_or_default();
