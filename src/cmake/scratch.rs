@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
 use super::configure::{GRAPHVIZ_OPTIONS, GRAPHVIZ_SETTINGS, LOG, Log, Traces};
@@ -48,12 +48,10 @@ impl Cmake {
         cancel: &Cancel,
         on_line: &mut dyn FnMut(Line),
     ) -> Result<Outcome> {
-        let directory = tempfile::Builder::new().prefix("cmtune-").tempdir();
-        let directory = directory.context("cannot make a temporary directory")?;
-        let scratch = sys::resolve_links(directory.path());
+        let scratch = sys::ScratchDir::new()?;
         match isolation {
-            Isolation::Confined => self.confined(request, &scratch, cancel, on_line),
-            Isolation::Unconfined => self.relocated(request, &scratch, cancel, on_line),
+            Isolation::Confined => self.confined(request, scratch.path(), cancel, on_line),
+            Isolation::Unconfined => self.relocated(request, scratch.path(), cancel, on_line),
         }
     }
 

@@ -5,10 +5,12 @@ mod files;
 mod lock;
 mod paths;
 mod process;
+mod scratch_dir;
 mod watch;
 
 pub use files::*;
 pub use lock::*;
 pub use paths::*;
 pub use process::*;
+pub use scratch_dir::*;
 pub use watch::*;

@@ -82,6 +82,21 @@ fn a_linked_directory_with_an_odd_name_keeps_its_spelling() {
 }
 
 #[test]
+fn what_a_killed_run_left_behind_is_removed_by_the_next() {
+    let project = Project::new("cmake_minimum_required(VERSION 3.20)\nproject(p NONE)");
+    let [abandoned, held] = ["a", "b"].map(|name| {
+        let directory = project.root.join(format!("tmp/cmtune-scratch-{name}"));
+        project.write(directory.join("log"), "");
+        std::fs::File::open(&directory).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        directory
+    });
+    let _lock = cmtune::sys::DirLock::try_acquire(&held).unwrap();
+    let arguments = ["verify", "-Ssrc", "-Bbuild"];
+    Run::of(project.command(CMTUNE).args(arguments).env("TMPDIR", project.root.join("tmp"))).ok();
+    assert!(!abandoned.exists() && held.exists());
+}
+
+#[test]
 fn a_run_can_be_cancelled() {
     let project =
         Project::new("project(p NONE)\nmessage(STATUS started)\nexecute_process(COMMAND sleep 600)\n");
