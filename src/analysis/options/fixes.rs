@@ -57,6 +57,8 @@ struct Trial {
     problems: Vec<Finding>,
     /// For each problem, the steps that might get rid of it.
     steps: Vec<Vec<Vec<Edit>>>,
+    /// The asks that no code reads.
+    unread: Vec<String>,
     exact: bool,
 }
 
@@ -97,6 +99,10 @@ impl Search<'_, '_> {
                 return Ok((partial, true));
             }
             let trial = self.trial(&candidate.edits)?;
+            // Switching off all that a request is about gets rid of its error, and of its point.
+            if candidate.reverses == 0 && target.fails && trial.unread.iter().any(|name| target.causes.contains(name)) {
+                continue;
+            }
             // CMake stops at a failure, so with one left there is no telling what else is wrong.
             let is_left = |it: &Finding| {
                 it.fails || it.is_same(target) || !self.known.iter().any(|old| old.is_same(it))
@@ -168,8 +174,10 @@ impl Search<'_, '_> {
                 it.severity == Severity::Error
                     || (is_asked(it) && (is_problem(it) || it.code == Code::UnknownOption))
             };
+            let is_unread = |name: &String| !cx.fails() && cx.trace(name).is_none_or(|trace| trace.reads.is_empty());
+            let unread = cx.asks.iter().map(|ask| ask.name.clone()).filter(is_unread);
             let problems: Vec<_> = findings(cx).into_iter().filter(counts).collect();
-            Trial { steps: problems.iter().map(|it| steps(cx, it)).collect(), problems, exact: cx.is_exact() }
+            Trial { steps: problems.iter().map(|it| steps(cx, it)).collect(), problems, unread: unread.collect(), exact: cx.is_exact() }
         });
         self.trials.insert(edits.to_vec(), trial.clone());
         Ok(trial)

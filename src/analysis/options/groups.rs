@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::Context;
-use super::words::{prefix, words};
+use super::words::{as_name, prefix, words};
 use crate::model::{EntryType, Search, SearchKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,6 +37,8 @@ pub struct Owners<'a> {
     cx: Context<'a>,
     pub project_name: String,
     subprojects: FxHashMap<PathBuf, &'a str>,
+    /// The subprojects again, by their names as options spell them.
+    titles: FxHashMap<String, &'a str>,
     searches: FxHashMap<&'a str, &'a Search>,
     /// The first word of most of the project's own options.
     pub own_prefix: Option<&'a str>,
@@ -46,14 +48,15 @@ impl<'a> Owners<'a> {
     pub fn new(cx: Context<'a>) -> Self {
         let project_name = cx.value("CMAKE_PROJECT_NAME").map_or("Project".into(), ToString::to_string);
         let fixed = cx.cache().iter().filter(|(_, entry)| entry.ty == EntryType::Static);
-        let subprojects = fixed
+        let subprojects: FxHashMap<_, _> = fixed
             .filter_map(|(name, entry)| Some((entry.value.to_path(), name.strip_suffix("_SOURCE_DIR")?)))
             .filter(|(directory, name)| *directory != cx.request.source_dir && *name != project_name)
             .collect();
         let searches = cx.provenance().into_iter().flat_map(|provenance| &provenance.searches);
         let searches = searches.map(|search| (search.variable.as_str(), search)).collect();
 
-        let mut owners = Self { cx, project_name, subprojects, searches, own_prefix: None };
+        let titles = subprojects.values().map(|title| (as_name(title.as_bytes()), *title)).collect();
+let mut owners = Self { cx, project_name, subprojects, titles, searches, own_prefix: None };
         owners.own_prefix = owners.commonest_prefix();
         owners
     }
@@ -109,7 +112,16 @@ impl<'a> Owners<'a> {
         let directory = cause.backtrace.0.iter().find(|at| at.file.ends_with("CMakeLists.txt"));
         let own_line = self.cx.place(&cause.backtrace)?;
         let is_installed = self.by_file(&own_line.file, name).owner == Owner::Dependency;
-        Some(self.by_file(&directory.filter(|_| !is_installed).unwrap_or(own_line).file, name))
+        let group = self.by_file(&directory.filter(|_| !is_installed).unwrap_or(own_line).file, name);
+        // A project declares a subproject's options early, to give them other defaults.
+        let preset = || self.subproject_named(name).filter(|_| group.owner == Owner::Project);
+        Some(preset().map_or(group.clone(), |title| Group { owner: Owner::Subproject, title: title.into() }))
+    }
+
+    fn subproject_named(&self, option: &str) -> Option<&'a str> {
+        let starts = [2, 1].into_iter().filter_map(|words| prefix(option, words));
+        let mut titles = starts.filter_map(|start| self.titles.get(&start.to_uppercase()));
+        titles.next().copied().filter(|_| prefix(option, 1) != self.own_prefix)
     }
 
     fn cmakes(&self) -> Group {
@@ -146,11 +158,11 @@ impl<'a> Owners<'a> {
     /// Without a declaration to go by, as with a bare cache.
     fn by_name(&self, name: &str) -> Group {
         let first = prefix(name, 1).unwrap_or(name);
-        let subproject = self.subprojects.values().filter(|title| title.eq_ignore_ascii_case(first)).min();
+        let subproject = self.subproject_named(name);
         let searched = self.cx.entry(name).is_some_and(|entry| entry.ty.is_path());
         let (owner, title) = match subproject {
             _ if Some(first) == self.own_prefix || first == "BUILD" => (Owner::Project, &*self.project_name),
-            Some(title) => (Owner::Subproject, *title),
+            Some(title) => (Owner::Subproject, title),
             None if searched => (Owner::Dependency, "Packages"),
             None => (Owner::Other, "Other"),
         };

@@ -1,10 +1,12 @@
 //! Options that say where a dependency comes from: bundled, installed or nowhere.
 
+use std::path::PathBuf;
+
 use super::dependencies::{Dependency, Supply, dependencies};
 use super::domain::{Domain, Kind};
 use super::words::{as_name, has_words, same_value, words};
 use super::{Context, Evaluate, causes, findings};
-use crate::model::{Cancelled, Edit, Severity, Value, Verdict};
+use crate::model::{Cancelled, Condition, Edit, Severity, Value, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mode {
@@ -67,8 +69,13 @@ pub fn attach(cx: Context, all: &mut Vec<Dependency>) {
         let is_whole = dependency.is_package || dependency.supply == Supply::Download;
         let near =
             dependency.cause.iter().filter(|_| is_whole).flat_map(|cause| cause.guard.conditions().take(1));
-        let mut near = near.flat_map(|condition| &condition.options);
-        let guarding = || near.find_map(|option| modes.iter().find(|(mode, _)| mode.option == *option));
+        let near = near.flat_map(|condition| &condition.options);
+        let is_inside = |option: &str| {
+            let places = || dependency.cause.iter().flat_map(|cause| &cause.backtrace.0);
+            added_by(cx, option).any(|directory| places().any(|at| at.file.starts_with(directory)))
+        };
+        let near = near.filter_map(|option| modes.iter().find(|(mode, _)| mode.option == *option));
+        let guarding = || near.into_iter().find(|(mode, _)| !is_inside(&mode.option));
         dependency.mode = named.or_else(guarding).map(|(mode, _)| mode.clone());
     }
     for (mode, subject) in modes {
@@ -133,14 +140,19 @@ fn is_named(subject: &[&str], dependency: &str) -> bool {
     }
 }
 
+/// The source directories that are added because of an option.
+fn added_by<'a>(cx: Context<'a>, option: &str) -> impl Iterator<Item = &'a PathBuf> + Clone + use<'a> {
+    let directories = cx.provenance().into_iter().flat_map(|provenance| &provenance.subdirectories);
+    let decides = |condition: &Condition| condition.options.iter().any(|it| it == option);
+    let added = directories.filter(|(_, cause)| cause.guard.conditions().any(decides));
+    added.map(|(path, _)| path).collect::<Vec<_>>().into_iter()
+}
+
 /// The row of a dependency that nothing searches for in this mode.
 fn unsought(cx: Context, name: &str, mode: Mode) -> Dependency {
-    let directories = cx.provenance().into_iter().flat_map(|provenance| &provenance.subdirectories);
-    let decides = |it: &crate::model::Condition| it.options.contains(&mode.option);
-    let mut added = directories.filter(|(_, cause)| cause.guard.conditions().any(decides));
-    let named =
-        added.clone().find(|(path, _)| has_words(path.as_os_str().as_encoded_bytes(), name.as_bytes()));
-    let added = named.or_else(|| added.next());
+    let mut added = added_by(cx, &mode.option);
+    let is_named = |path: &&PathBuf| has_words(path.as_os_str().as_encoded_bytes(), name.as_bytes());
+    let added = added.clone().find(is_named).or_else(|| added.next());
     let says_bundled = match mode.value.as_bool().filter(|_| !mode.value.is_empty()) {
         Some(on) => on == words(&mode.option).any(|word| matches!(word, "BUNDLED" | "VENDORED")),
         None => matches!(&*as_name(&mode.value), "BUNDLED" | "VENDORED" | "SOURCE"),
@@ -149,7 +161,7 @@ fn unsought(cx: Context, name: &str, mode: Mode) -> Dependency {
     let supply = if added.is_some() || (says_bundled && is_read) { Supply::Bundled } else { Supply::Unused };
     let mut dependency = Dependency::new(name, supply);
     dependency.at = cx.declared_at(&mode.option).cloned();
-    if let Some((path, _)) = added {
+    if let Some(path) = added {
         let source_dir = &cx.request.source_dir;
         let empty = cx.project.empty_submodules().find(|empty| path.starts_with(source_dir.join(empty)));
         dependency.path = Some(empty.unwrap_or(path).display().to_string());

@@ -14,6 +14,8 @@ pub struct Mentions {
     names: FxHashMap<String, Location>,
     /// Names with a computed part, which `*` stands for.
     patterns: FxHashMap<String, Location>,
+    /// The starts by which code picks variables, as with `MATCHES "^START_"`.
+    starts: FxHashMap<String, Location>,
 }
 
 impl Mentions {
@@ -51,8 +53,12 @@ impl Mentions {
         self.patterns.iter().filter(|(pattern, _)| fits(pattern, name)).map(|(_, at)| at).min()
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.keys().map(String::as_str)
+    /// A place that picks every variable that starts as this one does, with that start.
+    pub fn find_picked(&self, name: &str) -> Option<(&String, &Location)> {
+        self.starts.iter().filter(|(start, _)| name.starts_with(*start)).max()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> { self.names.keys().map(String::as_str)
     }
 
     /// Comments do not count, and neither does prose in quotes: both keep names that are long gone.
@@ -72,7 +78,9 @@ impl Mentions {
                         let alone = matches!(before, Some(b'"' | b';')) && matches!(after, Some(b'"' | b';'));
                         // The references inside a computed name are names too.
                         index += name.find('*').unwrap_or(length) - 1;
-                        if !quoted || reference || alone {
+                        if before == Some(&b'^') && name.ends_with('_') && !name.contains('*') {
+                            self.starts.entry(name).or_insert(Location { file: file.clone(), line: number });
+                        } else if !quoted || reference || alone {
                             self.insert(name, Location { file: file.clone(), line: number });
                         }
                     }

@@ -9,7 +9,9 @@ pub fn alternatives(pattern: &str) -> Option<Vec<String>> {
             None => found.push(literal(branch)?),
             Some((head, rest)) => {
                 let (group, tail) = rest.split_once(')')?;
-                let (head, tail) = (literal(head)?, literal(tail)?);
+                let (head, rest) = (literal(head)?, tail.strip_prefix('?'));
+                let tail = literal(rest.unwrap_or(tail))?;
+                found.extend(rest.map(|_| format!("{head}{tail}")));
                 for word in group.split('|') {
                     let word = literal(word.trim_start_matches('^').trim_end_matches('$'))?;
                     found.push(format!("{head}{word}{tail}"));
@@ -51,7 +53,8 @@ mod tests {
     fn only_plain_choices_have_alternatives() {
         assert_eq!(alternatives("^(Source|Prebuilt)$").unwrap(), ["Source", "Prebuilt"]);
         assert_eq!(alternatives(r"^c\+\+(17|20)$|^none$").unwrap(), ["c++17", "c++20", "none"]);
-        for pattern in ["Clang", "^[0-9]+$", "^(a|b)*$", "((a|b)|c)", "a|b("] {
+        assert_eq!(alternatives("Leak(Deep)?").unwrap(), ["Leak", "LeakDeep"]);
+for pattern in ["Clang", "^[0-9]+$", "^(a|b)*$", "((a|b)|c)", "a|b("] {
             assert_eq!(alternatives(pattern), None, "{pattern}");
         }
     }

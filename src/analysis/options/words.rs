@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::model::Value;
+use crate::model::text::nearest;
 
 /// The words of a name, which underscores separate.
 pub fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
@@ -35,6 +36,19 @@ pub fn has_words(text: &[u8], part: &[u8]) -> bool {
 /// The runs of characters in a text that could be variable names.
 pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// The name that was probably meant. Long names are alike just by sharing words, so the words
+/// that differ must be close too, unless they are only missing or extra.
+pub fn nearest_name<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let meant = nearest(name, candidates)?;
+    let apart = |name: &str, other: &str| {
+        let own = words(name).filter(|word| !words(other).any(|it| it.eq_ignore_ascii_case(word)));
+        own.collect::<String>().to_lowercase()
+    };
+    let (a, b) = (apart(name, meant), apart(meant, name));
+    let is_close = a.is_empty() || b.is_empty() || strsim::osa_distance(&a, &b) <= a.len().max(b.len()).div_ceil(3);
+    is_close.then_some(meant)
 }
 
 /// Whether two values mean the same: equal, or two spellings of one boolean.
@@ -73,6 +87,13 @@ mod tests {
         assert_eq!(prefix("A_OPTION__B_MODE", 3), Some("A_OPTION__B"));
         assert_eq!(prefix("_A_B", 1), Some("_A"));
         assert_eq!(prefix("A_B_", 2), None);
+    }
+
+    #[test]
+    fn shared_words_alone_make_no_misspelling() {
+        let names = ["SUITE_ENABLE_WARNINGS", "SUITE_ENABLE_ASSERTIONS"];
+        assert_eq!(nearest_name("SUITE_ENABLE_ASERTION", names), Some("SUITE_ENABLE_ASSERTIONS"));
+        assert_eq!(nearest_name("SUITE_ENABLE_TERMINFO", names), None);
     }
 
     #[test]

@@ -35,6 +35,31 @@ fn each_mode_is_tried_on_this_machine() {
 }
 
 #[test]
+fn what_a_bundled_dependency_seeks_is_not_its_mode_and_dropping_its_user_is_no_fix() {
+    let project = Project::new(
+        r#"
+        cmake_minimum_required(VERSION 3.22)
+        project(app NONE)
+        option(APP_COMPILER "" ON)
+        option(APP_BUILD_BUNDLED_IR "" ON)
+        if(APP_COMPILER)
+          if(APP_BUILD_BUNDLED_IR)
+            add_subdirectory(ir)
+          else()
+            find_package(IR REQUIRED CONFIG)
+          endif()
+        endif()
+        //- ir/CMakeLists.txt
+        find_package(Unwinder CONFIG QUIET)
+        "#,
+    );
+    assert_eq!(dependency(&project, &[], "IR")["mode_option"], "APP_BUILD_BUNDLED_IR");
+    assert_eq!(dependency(&project, &[], "Unwinder")["mode_option"], Json::Null);
+    let finding = only_error(&project, &["-DAPP_BUILD_BUNDLED_IR=OFF"], "missing-dependency");
+    assert_eq!(finding["fix"], json!({"APP_BUILD_BUNDLED_IR": "ON"}));
+}
+
+#[test]
 fn a_rejected_version_and_an_empty_submodule_are_named() {
     let project = Project::new(
         r#"

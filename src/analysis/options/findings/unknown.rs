@@ -1,10 +1,11 @@
 //! Names that neither the project nor CMake knows.
 
 use super::super::Context;
+use super::super::inputs::was_declared;
 use super::super::names::Mentions;
-use super::super::words::prefix;
+use super::super::words::{nearest_name, prefix};
 use super::suggest;
-use crate::model::text::nearest;
+
 use crate::model::{Code, Edit, EntryType, Finding, Location, Severity};
 
 pub fn check(cx: Context, name: &str, severity: Severity) -> Option<Finding> {
@@ -26,7 +27,7 @@ pub fn check(cx: Context, name: &str, severity: Severity) -> Option<Finding> {
     }
     let message = format!("{name} is not an option of this project or of CMake");
     let mut finding = Finding::new(severity, Code::UnknownOption, message).about(name);
-    let elsewhere = || nearest(name, cx.project.mentions().names().filter(|other| other.contains('_')));
+    let elsewhere = || nearest_name(name, cx.project.mentions().names().filter(|other| other.contains('_')));
     if let Some(meant) = meant.or_else(elsewhere) {
         finding.at = cx.declared_at(meant).or(cx.project.mentions().find(meant)).cloned();
         let value = cx.value(name).cloned().unwrap_or_default();
@@ -62,7 +63,7 @@ fn is_reached(cx: Context, name: &str) -> bool {
     let traced = cx.trace(name).is_some_and(|trace| {
         trace.declaration.is_some() || trace.dependent.is_some() || !trace.reads.is_empty()
     });
-    let declared = super::super::inputs::was_declared(cx, name);
+    let declared = was_declared(cx, name);
     let searches = || cx.provenance().into_iter().flat_map(|provenance| &provenance.searches);
     let hints_at =
         |package: &str| searches().any(|it| it.names.iter().any(|it| it.eq_ignore_ascii_case(package)));
@@ -82,7 +83,7 @@ fn nearest_option<'a>(cx: Context<'a>, name: &str) -> Option<&'a str> {
     let read = provenances.flat_map(|provenance| &provenance.variables);
     let read = read.filter(|(_, trace)| trace.dependent.is_some() || !trace.reads.is_empty());
     let declared = entries.map(|(name, _)| &**name).chain(cx.project.documented().names());
-    nearest(name, declared.chain(read.map(|(name, _)| &**name)))
+    nearest_name(name, declared.chain(read.map(|(name, _)| &**name)))
 }
 
 /// A place that knows the name although this configuration does not get there.
@@ -94,7 +95,10 @@ fn mention(cx: Context, name: &str, computed_counts: bool) -> Option<Location> {
     let within = |mentions: &Mentions| {
         let package = || mentions.find(package_of(name)?);
         let computed = || mentions.find_computed(name).filter(|_| computed_counts);
-        mentions.find(name).or_else(package).or_else(computed).cloned()
+        // Picking everything with the project's own start says nothing about one name.
+        let is_declared = |start: &str| cx.cache().keys().any(|it| it.starts_with(start) && was_declared(cx, it));
+        let picked = || mentions.find_picked(name).filter(|(start, _)| !is_declared(start)).map(|(_, at)| at);
+        mentions.find(name).or_else(package).or_else(computed).or_else(picked).cloned()
     };
     // In a repository of several projects, `TOOL_*` belongs to the one in `../tool`.
     let beside = || {
