@@ -100,7 +100,10 @@ impl Search<'_, '_> {
             }
             let trial = self.trial(&candidate.edits)?;
             // Switching off all that a request is about gets rid of its error, and of its point.
-            if candidate.reverses == 0 && target.fails && trial.unread.iter().any(|name| target.causes.contains(name)) {
+            if candidate.reverses == 0
+                && target.fails
+                && trial.unread.iter().any(|name| target.causes.contains(name))
+            {
                 continue;
             }
             // CMake stops at a failure, so with one left there is no telling what else is wrong.
@@ -174,10 +177,16 @@ impl Search<'_, '_> {
                 it.severity == Severity::Error
                     || (is_asked(it) && (is_problem(it) || it.code == Code::UnknownOption))
             };
-            let is_unread = |name: &String| !cx.fails() && cx.trace(name).is_none_or(|trace| trace.reads.is_empty());
+            let is_unread =
+                |name: &String| !cx.fails() && cx.trace(name).is_none_or(|trace| trace.reads.is_empty());
             let unread = cx.asks.iter().map(|ask| ask.name.clone()).filter(is_unread);
             let problems: Vec<_> = findings(cx).into_iter().filter(counts).collect();
-            Trial { steps: problems.iter().map(|it| steps(cx, it)).collect(), problems, unread: unread.collect(), exact: cx.is_exact() }
+            Trial {
+                steps: problems.iter().map(|it| steps(cx, it)).collect(),
+                problems,
+                unread: unread.collect(),
+                exact: cx.is_exact(),
+            }
         });
         self.trials.insert(edits.to_vec(), trial.clone());
         Ok(trial)

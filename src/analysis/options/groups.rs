@@ -41,7 +41,7 @@ pub struct Owners<'a> {
     titles: FxHashMap<String, &'a str>,
     searches: FxHashMap<&'a str, &'a Search>,
     /// The first word of most of the project's own options.
-    pub own_prefix: Option<&'a str>,
+    own_prefix: Option<&'a str>,
 }
 
 impl<'a> Owners<'a> {
@@ -56,7 +56,7 @@ impl<'a> Owners<'a> {
         let searches = searches.map(|search| (search.variable.as_str(), search)).collect();
 
         let titles = subprojects.values().map(|title| (as_name(title.as_bytes()), *title)).collect();
-let mut owners = Self { cx, project_name, subprojects, titles, searches, own_prefix: None };
+        let mut owners = Self { cx, project_name, subprojects, titles, searches, own_prefix: None };
         owners.own_prefix = owners.commonest_prefix();
         owners
     }
@@ -74,6 +74,13 @@ let mut owners = Self { cx, project_name, subprojects, titles, searches, own_pre
         let named =
             |word: &str| words(&self.project_name).next().is_some_and(|own| own.eq_ignore_ascii_case(word));
         counts.into_iter().max_by_key(|&(word, count)| (named(word), count, word)).map(|(word, _)| word)
+    }
+
+    /// In a project whose options share no first word, every name counts.
+    pub fn has_own_prefix(&self, name: &str) -> bool {
+        let is_own =
+            |first: &str| Some(first) == self.own_prefix || first.eq_ignore_ascii_case(&self.project_name);
+        self.own_prefix.is_none() || prefix(name, 1).is_some_and(is_own)
     }
 
     pub fn group(&self, name: &str) -> Group {

@@ -30,9 +30,7 @@ pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>>
     candidates.clone().for_each(|(_, trace)| *readers.entry(&trace.reads[0]).or_default() += 1);
     let input = |(name, trace): (&'a String, &Trace)| {
         let read = trace.reads.iter().find(|at| !cx.project.is_cmakes(&at.file))?;
-        let first = prefix(name, 1);
-        let has_own_prefix = first == owners.own_prefix
-            || first.is_some_and(|first| first.eq_ignore_ascii_case(&owners.project_name));
+        let has_own_prefix = owners.has_own_prefix(name);
         let owner = owners.by_file(&read.file, name).owner;
         let among_options = |count| prefix(name, count).is_some_and(|start| starts.contains(start));
         let steers = hints.contains(name.as_str())

@@ -83,7 +83,9 @@ pub fn attach(cx: Context, all: &mut Vec<Dependency>) {
         let is_clear = mode.choices.iter().all(|choice| choice.as_bool().is_none())
             || words(&mode.option).any(|word| SOURCES[..CLEAR_SOURCES].contains(&word));
         if is_clear && !subject.is_empty() && !all.iter().any(is_shown) {
-            all.push(unsought(cx, &subject.join("_"), mode));
+            let is_general = matches!(subject[..], ["DEPS" | "LIBS" | "LIBRARIES" | "DEPENDENCIES"]);
+            let name = if is_general { "dependencies in general".into() } else { subject.join("_") };
+            all.push(unsought(cx, &name, mode));
         }
     }
 }

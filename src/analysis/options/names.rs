@@ -58,7 +58,8 @@ impl Mentions {
         self.starts.iter().filter(|(start, _)| name.starts_with(*start)).max()
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> { self.names.keys().map(String::as_str)
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.keys().map(String::as_str)
     }
 
     /// Comments do not count, and neither does prose in quotes: both keep names that are long gone.

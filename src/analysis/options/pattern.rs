@@ -54,7 +54,7 @@ mod tests {
         assert_eq!(alternatives("^(Source|Prebuilt)$").unwrap(), ["Source", "Prebuilt"]);
         assert_eq!(alternatives(r"^c\+\+(17|20)$|^none$").unwrap(), ["c++17", "c++20", "none"]);
         assert_eq!(alternatives("Leak(Deep)?").unwrap(), ["Leak", "LeakDeep"]);
-for pattern in ["Clang", "^[0-9]+$", "^(a|b)*$", "((a|b)|c)", "a|b("] {
+        for pattern in ["Clang", "^[0-9]+$", "^(a|b)*$", "((a|b)|c)", "a|b("] {
             assert_eq!(alternatives(pattern), None, "{pattern}");
         }
     }

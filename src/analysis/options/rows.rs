@@ -90,7 +90,8 @@ pub fn rows(cx: Context) -> Vec<Row> {
     }
     split_own(rows.iter_mut().map(|row| (&*row.name, &mut row.group)));
     rows.sort_by_cached_key(|row| {
-        (row.group.owner, row.group.title != owners.project_name, row.group.title.clone())
+        let is_foreign = row.group.owner == Owner::Project && !owners.has_own_prefix(&row.name);
+        (row.group.owner, row.group.title != owners.project_name, row.group.title.clone(), is_foreign)
     });
     rows
 }
@@ -115,6 +116,13 @@ fn build(cx: Context, owners: &Owners, name: &str) -> Row {
     let group = match standing {
         Standing::Undeclared => Group { owner: Owner::Undeclared, title: "Read but not declared".into() },
         _ => owners.group(name),
+    };
+    // What a project forces under a foreign name is meant for something that it includes.
+    let is_foreign =
+        group.owner == Owner::Project && !owners.has_own_prefix(name) && !name.starts_with("BUILD_");
+    let group = match standing {
+        Standing::Forced if is_foreign => Group { owner: Owner::Other, title: "Set by the project".into() },
+        _ => group,
     };
     let is_projects =
         || causes::deciding_override(cx, name).is_some_and(|it| it.kind == OverrideKind::Forced);

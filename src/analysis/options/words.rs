@@ -47,7 +47,8 @@ pub fn nearest_name<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str
         own.collect::<String>().to_lowercase()
     };
     let (a, b) = (apart(name, meant), apart(meant, name));
-    let is_close = a.is_empty() || b.is_empty() || strsim::osa_distance(&a, &b) <= a.len().max(b.len()).div_ceil(3);
+    let is_close =
+        a.is_empty() || b.is_empty() || strsim::osa_distance(&a, &b) <= a.len().max(b.len()).div_ceil(3);
     is_close.then_some(meant)
 }
 

@@ -1,5 +1,7 @@
 //! Overrides, configure errors, and their fixes.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
 use super::*;
@@ -22,6 +24,54 @@ fn a_forced_option_names_its_cause_and_a_fix_that_cmake_bears_out() {
         project.configure(&["-DENG_BUILD_COMPILER=OFF", "-DENG_BUILD_SAMPLES=OFF"]).ok();
         assert_eq!(project.cached("ENG_BUILD_COMPILER").unwrap(), "OFF");
     }
+}
+
+#[test]
+fn cmake_bears_out_every_finding_and_fix_over_random_edits() {
+    let project = Project::new(ENGINE);
+    let switches =
+        ["BUILD_COMPILER", "BUILD_SAMPLES", "BUILD_LABS", "ENABLE_IR", "ENABLE_EMIT", "DRIVER_CPU"];
+    let mut random = fastrand::Rng::with_seed(4);
+    // Whether a new directory configures, and which of the values it does not keep.
+    let configure = |edits: &BTreeMap<String, String>| {
+        let flags: Vec<_> = edits.iter().map(|(name, value)| format!("-D{name}={value}")).collect();
+        let run = project.configure(&flags.iter().map(String::as_str).collect::<Vec<_>>());
+        let lost = edits.iter().filter(|(name, value)| project.cached(name).as_ref() != Some(value));
+        let lost: Vec<_> = lost.map(|(name, _)| name.clone()).collect();
+        std::fs::remove_dir_all(&project.build).unwrap();
+        (run.status == 0, lost)
+    };
+    let mut fixes = 0;
+    for _ in 0..16 {
+        let chosen = random.choose_multiple(switches, 4).into_iter();
+        let edits: BTreeMap<_, _> =
+            chosen.map(|it| (format!("ENG_{it}"), ["ON", "OFF"][random.usize(..2)].to_owned())).collect();
+        let flags: Vec<_> = edits.iter().map(|(name, value)| format!("-D{name}={value}")).collect();
+        let args: Vec<_> = ["check", "--json"].into_iter().chain(flags.iter().map(String::as_str)).collect();
+        let found = project.cmtune(&args).json()["findings"].as_array().unwrap().clone();
+        let about = |code: &str| -> Vec<_> {
+            found
+                .iter()
+                .filter(|it| it["code"] == code)
+                .map(|it| it["option"].as_str().unwrap().to_owned())
+                .collect()
+        };
+        let mut overridden = about("overridden");
+        overridden.sort();
+        assert_eq!(configure(&edits), (about("configure-error").is_empty(), overridden), "{flags:?}");
+        for finding in found.iter().filter(|it| it["code"] == "overridden") {
+            let mut fixed = edits.clone();
+            for (name, value) in finding["fix"].as_object().unwrap_or_else(|| panic!("no fix for {flags:?}"))
+            {
+                fixed.remove(name);
+                fixed.extend(value.as_str().map(|value| (name.clone(), value.to_owned())));
+            }
+            let (works, lost) = configure(&fixed);
+            assert!(works && !lost.iter().any(|name| finding["option"] == **name), "{flags:?}: {finding}");
+            fixes += 1;
+        }
+    }
+    assert!(fixes > 5);
 }
 
 #[test]

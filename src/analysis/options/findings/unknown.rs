@@ -96,7 +96,8 @@ fn mention(cx: Context, name: &str, computed_counts: bool) -> Option<Location> {
         let package = || mentions.find(package_of(name)?);
         let computed = || mentions.find_computed(name).filter(|_| computed_counts);
         // Picking everything with the project's own start says nothing about one name.
-        let is_declared = |start: &str| cx.cache().keys().any(|it| it.starts_with(start) && was_declared(cx, it));
+        let is_declared =
+            |start: &str| cx.cache().keys().any(|it| it.starts_with(start) && was_declared(cx, it));
         let picked = || mentions.find_picked(name).filter(|(start, _)| !is_declared(start)).map(|(_, at)| at);
         mentions.find(name).or_else(package).or_else(computed).or_else(picked).cloned()
     };
