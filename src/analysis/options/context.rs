@@ -114,7 +114,7 @@ impl<'a> Context<'a> {
     }
 
     /// The innermost place of a backtrace that is not in CMake's own modules.
-    pub(super) fn place<'b>(self, backtrace: &'b Backtrace) -> Option<&'b Location> {
+    pub(super) fn place(self, backtrace: &Backtrace) -> Option<&Location> {
         backtrace.0.iter().find(|at| !self.project.is_cmakes(&at.file)).or(backtrace.innermost())
     }
 
