@@ -17,4 +17,5 @@ pub use configure::current_outcome;
 pub use definition::*;
 pub use installation::*;
 pub use line::*;
+pub use report::looking_everywhere;
 pub use scratch::*;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use crate::model::{Cache, Value};
+use crate::model::{Cache, Request, Value};
 
 /// Variables that make `project()` include a file, the least used first.
 const HOOKS: [&str; 3] =
@@ -14,6 +14,13 @@ const HOOKS: [&str; 3] =
 /// A variable that is free to carry the script.
 pub(super) fn hook(cache: &Cache) -> Option<&'static str> {
     HOOKS.into_iter().find(|name| !cache.contains_key(*name))
+}
+
+/// The same configure, whose `shadowed` also has these entries if a subdirectory hides them.
+pub fn looking_everywhere(request: &Request, names: &[&str]) -> Request {
+    let mut request = request.clone();
+    request.environment.insert("CMTUNE_SHADOWED_ANYWHERE".into(), Some(Value::from_items(names)));
+    request
 }
 
 pub(super) fn script(hook: &str) -> String {

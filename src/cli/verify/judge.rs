@@ -49,11 +49,13 @@ pub struct Case {
 }
 
 impl Case {
+    /// `deeper` is CMake's answer about the `unseen_overrides`.
     pub fn new(
         number: u32,
         edits: &[Edit],
         report: &Report,
         real: Result<&Outcome, &String>,
+        deeper: Option<&Outcome>,
         took: Duration,
     ) -> Self {
         let predicted = &report.staged.outcome;
@@ -73,21 +75,24 @@ impl Case {
             prediction_ms: took.as_millis(),
         };
         match real {
-            Ok(real) if real.is_exact() => case.compare(report, real),
+            Ok(real) if real.is_exact() => case.compare(report, real, deeper),
             Ok(real) => case.uncompared.extend(real.unknowns.iter().map(describe)),
             Err(reason) => case.uncompared.push(format!("? CMake gave no answer: {reason}")),
         }
         case
     }
 
-    fn compare(&mut self, report: &Report, real: &Outcome) {
+    fn compare(&mut self, report: &Report, real: &Outcome, deeper: Option<&Outcome>) {
         let predicted = &report.staged.outcome;
         let mut diff = Diff::between(predicted, real);
         let parts = std::mem::take(&mut diff.uncompared);
         // Even a partial prediction answers for a verdict that it gives.
         let wrong_verdict = predicted.result != Verdict::Unknown && predicted.result != real.result;
-        let checks: Vec<_> =
-            report.findings.iter().filter_map(|it| Some((it, holds(it, report, real)?))).collect();
+        let checks: Vec<_> = report
+            .findings
+            .iter()
+            .filter_map(|it| Some((it, holds(it, report, deeper.unwrap_or(real))?)))
+            .collect();
         self.findings_checked = checks.len();
         let refuted = checks.iter().filter(|(_, holds)| !holds);
         self.differences.extend(refuted.map(|(it, _)| format!("~ CMake does not bear out: {}", it.message)));
@@ -108,6 +113,12 @@ impl Case {
         }
         self.differences.extend(diff.to_string().lines().map(str::to_owned));
     }
+}
+
+/// The options that are said to be overridden, but have the wanted value in the top directory.
+pub fn unseen_overrides<'a>(report: &'a Report, real: &Outcome) -> Vec<&'a str> {
+    let is_unseen = |it: &&Finding| it.code == Code::Overridden && holds(it, report, real) == Some(false);
+    report.findings.iter().filter(is_unseen).filter_map(|it| it.option.as_deref()).collect()
 }
 
 /// Whether CMake bears out a finding. `None` if it claims nothing that an outcome could refute.

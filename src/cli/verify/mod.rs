@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::output::{self, Painter};
 use super::{ProjectArgs, Status};
-use crate::cmake::{Isolation, NeedsPermit};
+use crate::cmake::{Isolation, NeedsPermit, looking_everywhere};
 use crate::model::text::{count, printable};
 use crate::model::{Cancel, Edit, Outcome, Request};
 use crate::session::{Session, Setup, Step};
@@ -110,7 +110,12 @@ impl Judge<'_> {
     ) -> Result<Case> {
         let started = Instant::now();
         let report = session.report()?;
-        let case = Case::new(number, edits, &report, real.as_ref(), started.elapsed());
+        let took = started.elapsed();
+        // CMake reports the top directory's values, and an option may be overridden only further down.
+        let doubted = real.as_ref().map(|real| judge::unseen_overrides(&report, real)).unwrap_or_default();
+        let ask_again = || self.real(session, &looking_everywhere(&report.plan.request, &doubted));
+        let deeper = (!doubted.is_empty()).then(ask_again).transpose()?.and_then(Result::ok);
+        let case = Case::new(number, edits, &report, real.as_ref(), deeper.as_ref(), took);
         if !self.args.json {
             output::print(render(&case, if self.args.flips == 0 { usize::MAX } else { SHOWN_LINES }))?;
         }

@@ -37,6 +37,29 @@ fn random_cases_are_graded_and_their_findings_checked() {
 }
 
 #[test]
+fn an_override_in_a_subdirectory_is_borne_out() {
+    let fixture = r#"
+        cmake_minimum_required(VERSION 3.20)
+        project(p NONE)
+        add_subdirectory(sub)
+        //- sub/CMakeLists.txt
+        option(STRICT "" ON)
+        option(ALWAYS_STRICT "" OFF)
+        if(ALWAYS_STRICT)
+          set(STRICT ON)
+        endif()
+        if(STRICT)
+          add_custom_target(lint)
+        endif()
+    "#;
+    for cmake in cmakes() {
+        let project = Project::with(cmake, fixture);
+        let result = project.cmtune(&["verify", "--json", "-DALWAYS_STRICT=ON", "-DSTRICT=OFF"]).ok().json();
+        assert_eq!(result["cases"][0]["findings_checked"], 1);
+    }
+}
+
+#[test]
 fn a_remembered_result_that_differs_counts_as_wrong() {
     let project = Project::new(OPTIONS);
     let verify = || project.cmtune(&["verify", "--remember", "results"]);
