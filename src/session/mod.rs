@@ -21,7 +21,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::analysis::options::Project;
 use crate::cmake::{self, Cmake, Isolation};
 use crate::model::{Answer, Cache, Cancel, Cancelled, Choices, Edit, Origin, Request};
 use crate::preset::resolve;
@@ -242,10 +241,6 @@ impl Session {
 impl Session {
     pub fn cmake(&self) -> Result<Cmake> {
         Ok(self.engine.tools()?.cmake.clone())
-    }
-
-    pub fn project(&self) -> Result<Arc<Project>> {
-        Ok(Arc::clone(&self.engine.tools()?.project))
     }
 
     fn oracle(&self) -> Result<Oracle> {

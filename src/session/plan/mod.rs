@@ -288,10 +288,22 @@ impl<'a> Planner<'a> {
         for name in before.cache.keys().filter(|name| !after.contains_key(*name)) {
             self.user_edit(Edit::reset(name));
         }
-        for (name, entry) in after.into_iter().filter(|(name, entry)| before.cache.get(name) != Some(entry)) {
+        // CMake refreshes the entries that say where it is before it runs any script.
+        let is_own =
+            |name: &str| name == "CMAKE_ROOT" || name.starts_with("CMAKE_") && name.ends_with("COMMAND");
+        for (name, entry) in after {
+            let old = before.cache.get(&name);
+            if old == Some(&entry) || entry.ty == EntryType::Internal && is_own(&name) {
+                continue;
+            }
             let change = Change::Set { ty: Some(entry.ty), value: entry.value.clone() };
-            self.user_edit(Edit { name: name.clone(), change });
-            self.cache.insert(name, entry);
+            self.user_edit(self.spelled(&Edit { name: name.clone(), change }, &sys::working_dir()));
+            // The project puts its own help back, which must not count as a change on every run.
+            if let (Some(staged), true) =
+                (self.cache.get_mut(&name), old.is_none_or(|old| old.value != entry.value))
+            {
+                *staged = Entry { value: staged.value.clone(), ..entry };
+            }
         }
         Ok(())
     }

@@ -160,3 +160,13 @@ fn what_a_partial_prediction_cannot_tell_is_judged_afterwards() {
     assert!(["stopped", "rejected"].contains(&&*apply(&project, &["-DOHTER=ON"])));
     assert_eq!(project.cached("OHTER"), None);
 }
+
+#[test]
+fn a_script_chooses_only_what_it_sets_and_can_be_repeated() {
+    let project = Project::new(SHOWS);
+    project.configure(&[]).ok();
+    project.write("../seed.cmake", "\u{feff}set(PART ON CACHE BOOL \"other help\" FORCE)\r\n");
+    assert_eq!(apply(&project, &["-C", "seed.cmake"]), "configured");
+    assert_eq!(apply(&project, &["-C", "seed.cmake"]), "up-to-date");
+    assert_eq!(project.cmtune(&["write", "--format", "args"]).ok().stdout, "-G Ninja -DPART:BOOL=ON\n");
+}
