@@ -146,7 +146,7 @@ impl<'h> World<'h> {
 
     fn recall(&mut self, question: &Question, keys: Keys) -> Recalled {
         let (generation, mut guess) = (self.host.generation.load(Ordering::Relaxed), None);
-        for record in self.host.memory.recall(keys, question.kind, &self.place.build_dir) {
+        for record in self.host.memory.recall(keys, &self.place.build_dir) {
             if record.key == keys.exact && record.is_trusted(question.kind, generation, self.host.boot()) {
                 let refusal = record.refusal.clone().map(Doubt::Refused);
                 match Validity::of(&record.facts, &mut self.files, &self.place.build_dir) {

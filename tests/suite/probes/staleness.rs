@@ -52,6 +52,7 @@ fn each_kind_of_change_is_seen_by_the_next_run() {
     request.environment.insert("GIVEN".into(), Some("given".into()));
     expect(&request, "b one two tool there given");
     project.write("unrelated", "");
+    request.environment.insert("TERM_SESSION_ID".into(), Some("another".into()));
     assert!(ask_anew(&project, &request).1);
 }
 
@@ -136,4 +137,18 @@ fn damaged_records_are_as_good_as_none() {
         std::fs::write(&file, &text[..text.len() / 2]).unwrap();
     }
     assert_eq!(ask_anew(&project, &project.request(&[])), ("o=a|".into(), false));
+}
+
+#[test]
+fn an_answer_carries_over_to_another_directory_unless_it_may_depend_on_the_path() {
+    for (argument, carries_over) in [("fixed", true), ("${CMAKE_BINARY_DIR}", false)] {
+        let project = project_with(cmake4(), &ASK.replace("ask.sh", &format!("ask.sh {argument}")));
+        project.write("ask.sh", "echo ${#1}");
+        let first = ask_anew(&project, &project.request(&[])).0;
+        let second = ask_anew(
+            &project,
+            &Request { build_dir: project.root.join("a-longer-name"), ..project.request(&[]) },
+        );
+        assert_eq!((second.0 == first, second.1), (carries_over, carries_over));
+    }
 }

@@ -34,7 +34,7 @@ impl Memory {
     }
 
     /// The records of that very question, best first, or else one of a similar question.
-    pub fn recall(&self, keys: Keys, kind: Kind, build_dir: &Value) -> impl Iterator<Item = Arc<Record>> {
+    pub fn recall(&self, keys: Keys, build_dir: &Value) -> impl Iterator<Item = Arc<Record>> {
         let known = lock(&self.groups).get(&keys.similar).cloned();
         let mut records = known.unwrap_or_else(|| {
             let stored = self.load(keys.similar);
@@ -43,7 +43,18 @@ impl Memory {
         records.sort_by_key(|record| (record.key != keys.exact, record.build_dir != *build_dir));
         records.truncate(records.iter().filter(|record| record.key == keys.exact).count().max(1));
         records.into_iter().map(move |record| {
-            if record.build_dir == *build_dir { record } else { Arc::new(record.moved_to(build_dir, kind)) }
+            if record.build_dir == *build_dir {
+                return record;
+            }
+            let moved = Arc::new(record.moved_to(build_dir));
+            // Kept, so that the next evaluation need not move it again.
+            let mut groups = lock(&self.groups);
+            let held =
+                groups.get_mut(&keys.similar).into_iter().flatten().find(|held| Arc::ptr_eq(held, &record));
+            if let Some(held) = held.filter(|_| record.is_portable) {
+                *held = Arc::clone(&moved);
+            }
+            moved
         })
     }
 

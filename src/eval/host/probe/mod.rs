@@ -24,21 +24,38 @@ use crate::model::Value;
 use crate::sys::confine::{Change, Exit};
 use relocate::relocate;
 
-/// Variables that differ between shells and terminals, and that no build tool's answer depends on.
-const INCIDENTAL_VARIABLES: [&str; 12] = [
+/// Variables that tell one shell, terminal or login from the next, and that no build tool's answer depends on.
+const INCIDENTAL_NAMES: [&str; 12] = [
     "_",
+    "COLORTERM",
+    "COLUMNS",
+    "INVOCATION_ID",
+    "JOURNAL_STREAM",
+    "LINES",
     "OLDPWD",
     "PWD",
     "SHLVL",
-    "COLUMNS",
-    "LINES",
-    "WINDOWID",
-    "TMUX",
-    "TMUX_PANE",
-    "SSH_CLIENT",
-    "SSH_CONNECTION",
-    "SSH_TTY",
+    "STY",
+    "TERM",
+    "WINDOW",
 ];
+const INCIDENTAL_PREFIXES: [&str; 14] = [
+    "ALACRITTY_",
+    "DBUS_",
+    "GNOME_TERMINAL_",
+    "GPG_TTY",
+    "KITTY_",
+    "KONSOLE_",
+    "SSH_",
+    "TERM_",
+    "TMUX",
+    "VSCODE_",
+    "WEZTERM_",
+    "WT_",
+    "XDG_SESSION_",
+    "ZELLIJ",
+];
+const INCIDENTAL_SUFFIXES: [&str; 5] = ["WINDOWID", "_PID", "_SESSION", "_SESSION_ID", "_SESSION_KEY"];
 
 /// What an evaluation wants run.
 #[derive(Clone, Debug, Default)]
@@ -194,5 +211,9 @@ impl Keys {
 
 /// The variables that a probe's answer is taken to depend on.
 pub(super) fn significant(environment: &BTreeMap<Value, Value>) -> impl Iterator<Item = (&Value, &Value)> {
-    environment.iter().filter(|(name, _)| !INCIDENTAL_VARIABLES.iter().any(|incidental| *name == incidental))
+    environment.iter().filter(|(name, _)| {
+        !(INCIDENTAL_NAMES.iter().any(|it| *name == it)
+            || INCIDENTAL_PREFIXES.iter().any(|it| name.starts_with(it.as_bytes()))
+            || INCIDENTAL_SUFFIXES.iter().any(|it| name.ends_with(it.as_bytes())))
+    })
 }

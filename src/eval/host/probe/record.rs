@@ -25,6 +25,8 @@ pub type Changes = Vec<(Value, Change<Value>)>;
 pub struct Record {
     pub key: Key,
     pub build_dir: Value,
+    /// It holds for any build directory, once the path is respelled.
+    pub is_portable: bool,
     pub reply: Arc<Reply>,
     /// What it could not do. The reply is then only a guess.
     pub refusal: Option<String>,
@@ -55,7 +57,7 @@ impl Record {
     }
 
     /// The record as it would be had the probe run for another build directory.
-    pub fn moved_to(&self, build_dir: &Value, kind: Kind) -> Self {
+    pub fn moved_to(&self, build_dir: &Value) -> Self {
         let moved = |text: &Value| Value::from(&*relocate(text, &self.build_dir, build_dir));
         let change = |change: &Change<Value>| match change {
             Change::Link(target) => Change::Link(moved(target)),
@@ -63,8 +65,6 @@ impl Record {
         };
         let Reply { exits, stdout, stderr, results, .. } = &*self.reply;
         let results = results.iter().map(|(name, text)| (name.clone(), moved(text))).collect();
-        // A project's process may have computed anything from the path.
-        let is_sound = kind != Kind::Process;
         Self {
             build_dir: build_dir.clone(),
             reply: Arc::new(Reply {
@@ -81,8 +81,8 @@ impl Record {
                 .iter()
                 .map(|Fact(path, access, state)| Fact(moved(path), *access, *state))
                 .collect(),
-            volatile: self.volatile || !is_sound,
-            generation: self.generation.filter(|_| is_sound),
+            volatile: self.volatile || !self.is_portable,
+            generation: self.generation.filter(|_| self.is_portable),
             ..*self
         }
     }

@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 
 use super::fingerprint::{self, Fact, is_kernel_file};
 use super::record::Changes;
-use super::{Kind, Probe, Record, Reply, mirror, workspace};
+use super::{Kind, Probe, Question, Record, Reply, mirror, significant, workspace};
 use crate::eval::host::{Files, Inputs, Shared};
 use crate::model::{Cancel, Value};
 use crate::sys::confine::{self, Access, Change, Confinement, Exit, Job, Report};
@@ -58,6 +58,9 @@ impl Probe {
         let mut record = Record {
             key: self.keys.exact,
             build_dir: build_dir.clone(),
+            // A project's process may compute anything from a path that it knows.
+            is_portable: kind != Kind::Process
+                || ![build_dir, &build].iter().any(|it| self.knows_of(it, &facts)),
             volatile: !is_watched
                 || output_varies
                 || output.exits.is_empty()
@@ -115,6 +118,17 @@ impl Probe {
             }
         }
         (facts, newest)
+    }
+
+    fn knows_of(&self, directory: &[u8], facts: &[Fact]) -> bool {
+        let Question { commands, files, input, .. } = &self.question;
+        let given = commands.iter().flatten().chain(files.iter().map(|(_, text)| text)).chain(input);
+        let inherited = significant(&self.environment).map(|(_, value)| value);
+        // The working directory is among the facts.
+        given
+            .chain(inherited)
+            .chain(facts.iter().map(|fact| &fact.0))
+            .any(|text| text.contains_str(directory))
     }
 
     fn job(&self) -> Job {
