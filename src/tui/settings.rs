@@ -73,7 +73,7 @@ impl Settings {
     /// Records the current theme, keeping the rest of the file as it is.
     pub fn save_theme(&self) -> anyhow::Result<()> {
         let path = self.path.as_deref().context("there is no home directory to keep settings in")?;
-        let text = if path.exists() { read(path)? } else { String::new() };
+        let text = if path.exists() { sys::read_text(path)? } else { String::new() };
         let mut document: toml_edit::DocumentMut = text.parse()?;
         let decor = document.get("theme").and_then(|old| Some(old.as_value()?.decor().clone()));
         let mut name = toml_edit::Value::from(&self.theme.name);
@@ -84,10 +84,6 @@ impl Settings {
     }
 }
 
-fn read(path: &Path) -> anyhow::Result<String> {
-    std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
-}
-
 pub fn read_toml<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
-    toml::from_str(&read(path)?).with_context(|| format!("in {}", path.display()))
+    toml::from_str(&sys::read_text(path)?).with_context(|| format!("in {}", path.display()))
 }

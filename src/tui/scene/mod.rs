@@ -17,7 +17,7 @@ use super::widgets::Haystack;
 use crate::analysis::options::{self, Context, Dependency, Project, Row, Section};
 use crate::analysis::targets::Index;
 use crate::model::{
-    Answer, Diff, Edit, EntryChange, Finding, Graph, Location, Severity, TargetChange, Value,
+    Answer, Diff, Edit, EntryChange, Finding, Graph, Location, Severity, TargetChange, Value, Verdict,
 };
 use crate::session::{Live, Report};
 
@@ -227,8 +227,14 @@ impl Scene {
         self.report.as_ref().map(|report| report.diff())
     }
 
+    /// None after a failure, where the entries that are missing were only not reached.
+    pub fn entry_changes(&self) -> &[EntryChange] {
+        let fails = self.answer().is_some_and(|answer| answer.outcome.result == Verdict::Fails);
+        self.diff().filter(|_| !fails).map_or(&[], |diff| &diff.entries)
+    }
+
     pub fn entry_change(&self, name: &str) -> Option<&EntryChange> {
-        let entries = &self.diff()?.entries;
+        let entries = self.entry_changes();
         entries.get(entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok()?)
     }
 

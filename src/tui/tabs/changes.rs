@@ -61,7 +61,7 @@ fn sections(scene: &Scene) -> Vec<Section> {
     let unknowns = unknowns.map(|unknown| (unknown.reason.as_str().into(), Item::Unknown(unknown.clone())));
     let none = Diff::default();
     let diff = scene.diff().unwrap_or(&none);
-    let entries = diff.entries.iter().filter(|entry| scene.staged(&entry.name).is_none());
+    let entries = scene.entry_changes().iter().filter(|entry| scene.staged(&entry.name).is_none());
     let entries = entries.map(|entry| (entry.name.as_str().into(), Item::Entry(entry.clone())));
     let targets = |sign, targets: &[(Arc<str>, crate::model::TargetKind)]| {
         targets.iter().map(|(name, kind)| (name.clone(), Item::Target(sign, kind.label()))).collect()

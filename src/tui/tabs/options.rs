@@ -246,6 +246,7 @@ impl Page for Options {
             Some(Kind::Bool) => vec![(Action::Accept, "toggle")],
             Some(Kind::Choice) => vec![(Action::Toggle, "choose")],
             Some(_) => vec![(Action::Accept, "edit")],
+            None if matches!(self.outline.item(), Some(Item::Generator)) => vec![(Action::Accept, "pick")],
             None => Vec::new(),
         };
         let first = [Action::Search, Action::Configure, Action::Build, Action::Write, Action::Presets];
