@@ -60,7 +60,12 @@ impl Settings {
         let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let name = args.theme.as_deref().or(no_colour.then_some("mono")).or(file.theme.as_deref());
         Ok(Self {
-            theme: themes.load(name.unwrap_or("dark"))?,
+            theme: themes.load(name.unwrap_or("dark")).with_context(|| {
+                match existing.filter(|_| args.theme.is_none()) {
+                    Some(path) => format!("cannot use the theme of {}", path.display()),
+                    None => "cannot use the theme".to_owned(),
+                }
+            })?,
             themes,
             keymap,
             ascii: args.ascii || file.ascii.unwrap_or(false),

@@ -119,7 +119,11 @@ impl Text {
                                 .rposition(|(_, c)| marks.contains(c))
                                 .filter(|at| *at >= line.len() / 3)
                         };
-                        let end = after(&[' ']).or_else(|| after(&[';', '/', ',']));
+                        let fits = |at: &usize| {
+                            hang + cells(c) + line[at + 1..].iter().map(|(_, c)| cells(*c)).sum::<usize>()
+                                <= width
+                        };
+                        let end = after(&[' ']).or_else(|| after(&[';', '/', ','])).filter(fits);
                         carried = line.split_off(end.map_or(line.len(), |at| at + 1));
                         carried.push((role, c));
                     }
