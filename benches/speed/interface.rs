@@ -38,12 +38,17 @@ impl<'a> Screen<'a> {
         Ok(screen)
     }
 
-    fn wait(&self, mut condition: impl FnMut(&Output) -> bool) -> anyhow::Result<()> {
-        let held = self
-            .driver
-            .wait(PATIENCE, |output| condition(output) || self.directory.interrupted.is_cancelled());
-        self.directory.interrupted.check()?;
-        ensure!(held, "the screen stopped at\n{}", self.driver.output().text());
+    fn wait(&self, condition: impl FnMut(&Output) -> bool) -> anyhow::Result<()> {
+        self.wait_for(PATIENCE, condition)
+    }
+
+    fn wait_for(&self, limit: Duration, mut condition: impl FnMut(&Output) -> bool) -> anyhow::Result<()> {
+        let start = Instant::now();
+        while !self.driver.wait(QUIET, &mut condition) {
+            self.directory.interrupted.check()?;
+            let output = self.driver.output();
+            ensure!(!output.ended && start.elapsed() < limit, "the screen stopped at\n{}", output.text());
+        }
         Ok(())
     }
 
@@ -102,13 +107,16 @@ impl<'a> Screen<'a> {
         Ok(fields.skip(11).take(2).map(str::parse::<u64>).sum::<Result<_, _>>()?)
     }
 
-    /// The time from each key to the frame in which the selection has moved.
+    /// The time from each key to the frame in which the selection has moved. It starts upward.
     fn step(&mut self, samples: &mut Samples, steps: usize) -> anyhow::Result<()> {
-        for step in 0..steps {
-            let before = selected_row(&self.driver.output());
-            samples.0.push(self.time(if step % 2 == 0 { "j" } else { "k" }, |output| {
-                selected_row(output).is_some_and(|now| Some(now) != before)
-            })?);
+        for key in ["k", "j"].into_iter().cycle().take(steps) {
+            let before = selection(&self.driver.output());
+            let start = Instant::now();
+            self.driver.send(key);
+            self.wait_for(Duration::from_secs(10), |output| {
+                selection(output).is_some_and(|now| Some(now) != before)
+            })?;
+            samples.0.push(start.elapsed());
             std::thread::sleep(Duration::from_millis(5));
         }
         Ok(())
@@ -131,8 +139,13 @@ fn shows_switches(output: &Output) -> bool {
     output.text().split_whitespace().any(|word| ["ON", "OFF", "*ON", "*OFF"].contains(&word))
 }
 
-fn selected_row(output: &Output) -> Option<u16> {
-    (3..40).find(|row| output.terminal.screen().cell(*row, 3).is_some_and(vt100::Cell::inverse))
+/// The name in the selected row, without the marks that come and go with an answer.
+fn selection(output: &Output) -> Option<String> {
+    let screen = output.terminal.screen();
+    let row = (3..43).find(|row| screen.cell(*row, 3).is_some_and(vt100::Cell::inverse))?;
+    let text = screen.contents_between(row, 0, row, 80);
+    let name = text.split(' ').find(|word| word.contains(char::is_alphanumeric))?;
+    Some(format!("{name} {}", text.contains('▾')))
 }
 
 pub fn edit(directory: &mut Directory, args: &Args, table: &mut Table) -> anyhow::Result<()> {
@@ -308,34 +321,34 @@ pub fn keys(directory: &mut Directory, args: &Args, table: &mut Table) -> anyhow
         ]);
     };
     let mut screen = Screen::cmtune(directory, &[])?;
-    let home = "\x1b[H";
     let [mut options, mut targets, mut evaluating, mut flooded] = <[Samples; 4]>::default();
-    screen.press(&format!("t{home}"))?;
+    screen.press("tG")?;
     screen.step(&mut options, steps)?;
     add("in the options", options);
-    screen.press(&format!("3td{home}"))?;
+    screen.press("3")?;
+    // A large project starts folded and filtered.
+    if screen.driver.output().lines()[2].contains(" of ") {
+        screen.press("t")?;
+    }
+    screen.press("dG")?;
     screen.step(&mut targets, steps)?;
     add("in the targets", targets);
     for flip in &flips {
-        screen.press(&format!("1/{}\r", flip.name))?;
-        screen.time(" 3", |output| {
-            header(output).contains(" edit") && output.text().contains("Targets →")
-                || is_answered(output) && header(output).contains(" edit")
-        })?;
-        while selected_row(&screen.driver.output()).is_some() && evaluating.0.len() < steps * 100 {
+        screen.press(&format!("1/{}\r\x1b", flip.name))?;
+        screen.time(" ", |output| header(output).contains(" edit"))?;
+        for _ in 0..steps {
             screen.step(&mut evaluating, 2)?;
             if is_answered(&screen.driver.output()) {
                 break;
             }
         }
-        screen.press("u1\x1b")?;
+        screen.press("u")?;
     }
     add("during an evaluation", evaluating);
     if args.build.is_none() {
-        screen.time(&format!("1{home}B{}\r", generated::FLOOD), |output| {
-            output.text().contains("talkative build")
-        })?;
-        screen.time("1", |output| selected_row(output).is_some())?;
+        screen
+            .time(&format!("B{}\r", generated::FLOOD), |output| output.text().contains("talkative build"))?;
+        screen.time("1", |output| selection(output).is_some())?;
         screen.step(&mut flooded, steps)?;
         screen.time("\x03", |output| output.text().contains("ancelled"))?;
         add("under a flooding log", flooded);

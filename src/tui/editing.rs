@@ -123,7 +123,11 @@ pub fn add_entry() -> Command {
             completion.text.insert_str(0, &format!("{name}="));
             completion
         }
-        None => complete_word(text, scene.options().iter().map(|option| format!("{}=", option.name))),
+        None => {
+            let names = scene.options().iter().map(|option| &*option.name);
+            let names = names.chain(scene.context().project.cmake_variables());
+            complete_word(text, names.map(|name| format!("{name}=")))
+        }
     }))
 }
 

@@ -28,7 +28,7 @@ use self::app::{App, Outside};
 use self::events::{Event, Events};
 use self::settings::Settings;
 use self::terminal::Terminal;
-use self::widgets::{Canvas, Hits};
+use self::widgets::{Canvas, Hits, Text};
 use crate::cli::{ProjectArgs, Status, output};
 use crate::sys;
 
@@ -143,7 +143,8 @@ fn draw(app: &mut App, terminal: &mut Terminal) -> io::Result<Hits> {
 fn go_outside(app: &mut App, terminal: &mut Terminal) -> io::Result<Option<End>> {
     match app.outside.take() {
         Some(Outside::Exit(status)) => return Ok(Some(End::Status(status))),
-        Some(Outside::Suspend) => suspend(),
+        Some(Outside::Suspend) if sys::has_job_control() => suspend(),
+        Some(Outside::Suspend) => app.message = Some(Text::plain("There is no shell here to suspend to.")),
         Some(Outside::Redraw) => terminal.hold()?,
         Some(Outside::Edit(at)) => {
             terminal::release();

@@ -108,6 +108,7 @@ pub fn complete_word(start: &str, words: impl Iterator<Item = String>) -> Comple
     let begins = |word: &String| word.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
     let mut candidates: Vec<String> = words.filter(begins).collect();
     candidates.sort();
+    candidates.dedup();
     let shared = candidates.first().zip(candidates.last()).map(|(first, last)| {
         first.chars().zip(last.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c).collect::<String>()
     });
