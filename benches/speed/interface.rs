@@ -155,10 +155,14 @@ pub fn edit(directory: &mut Directory, args: &Args, table: &mut Table) -> anyhow
     for flip in &flips {
         screen.press(&format!("/{}\r", flip.name))?;
         let mut probed = false;
-        let time = screen.time(" ", |output| {
+        let start = Instant::now();
+        screen.driver.send(" ");
+        screen.wait_for(Duration::from_secs(10), |output| header(output).contains(" edit"))?;
+        screen.wait(|output| {
             probed |= header(output).contains("probe");
-            header(output).contains(" edit") && is_answered(output)
+            is_answered(output)
         })?;
+        let time = start.elapsed();
         if is_exact(&screen.driver.output()) {
             exact.0.push(time);
             without_probes.0.extend((!probed).then_some(time));

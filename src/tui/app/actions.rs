@@ -1,6 +1,5 @@
 //! The actions that work in every tab, and the commands of tabs and windows.
 
-use super::jobs::Then;
 use super::{App, Outside};
 use crate::cmake::Isolation;
 use crate::model::text::count;
@@ -35,8 +34,8 @@ impl App {
             Action::Presets => self.run(Command::open(PresetPicker::new(&self.scene))),
             Action::SavePreset => self.run(popups::save_preset(&self.scene)),
 
-            Action::Configure => self.configure(Then::Stay),
-            Action::Generate => self.configure(Then::Exit),
+            Action::Configure => self.configure(false),
+            Action::Generate => self.configure(true),
             Action::Build => self.build(self.runs.build.clone()),
             Action::BuildTarget => self.run(Command::PickTarget(String::new())),
             Action::Confirm => self.start(Job::Confirm(Isolation::Confined)),

@@ -29,22 +29,18 @@ struct Run {
     doing: &'static str,
     progress: Option<crate::cmake::Progress>,
     last_line: String,
-    then: Then,
-}
-
-/// What follows a configure that succeeds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Then {
-    Stay,
-    Exit,
-    /// As a job of its own, since nothing is predicted while a job may change the directory.
-    Build,
+    then_exit: bool,
 }
 
 impl Runs {
     pub fn status(&self) -> Status {
         if self.configure_failed || self.build_failed { Status::Failed } else { Status::Fine }
     }
+}
+
+fn apply(build: Option<BuildSettings>) -> Job {
+    // The findings were on screen, so the key overrules them.
+    Job::Apply(ApplyOptions { scrutiny: Scrutiny::None, build, ..ApplyOptions::default() })
 }
 
 impl App {
@@ -61,11 +57,10 @@ impl App {
         self.is_running()
     }
 
-    pub(super) fn configure(&mut self, then: Then) {
+    pub(super) fn configure(&mut self, then_exit: bool) {
         if !self.refuse_while_running() {
-            // The findings were on screen, so the key overrules them.
-            self.start(Job::Apply(ApplyOptions { scrutiny: Scrutiny::None, ..ApplyOptions::default() }));
-            self.runs.current.iter_mut().for_each(|run| run.then = then);
+            self.start(apply(None));
+            self.runs.current.iter_mut().for_each(|run| run.then_exit = then_exit);
         }
     }
 
@@ -73,11 +68,7 @@ impl App {
         if !self.refuse_while_running() {
             self.runs.build.clone_from(&settings);
             let is_ready = !self.scene.is_new() && !self.scene.live.has_unsaved_edits();
-            if is_ready {
-                self.start(Job::Build(settings))
-            } else {
-                self.configure(Then::Build)
-            }
+            self.start(if is_ready { Job::Build(settings) } else { apply(Some(settings)) });
             self.show(Tab::Log);
         }
     }
@@ -98,7 +89,7 @@ impl App {
             doing,
             progress: None,
             last_line: String::new(),
-            then: Then::Stay,
+            then_exit: false,
         });
     }
 
@@ -138,7 +129,7 @@ impl App {
         let Some(run) = self.runs.current.take() else { return };
         let time = phrases::duration(run.started.elapsed());
         let result = match finished {
-            Finished::Applied(applied) => self.applied(&applied, &time, run.then),
+            Finished::Applied(applied) => self.applied(&applied, &time, run.then_exit),
             Finished::Built(succeeded) => self.built(succeeded, &time),
             Finished::Confirmed(Verdict::Ok) => Ok(format!("CMake accepts it; checked in {time}.")),
             Finished::Confirmed(_) => Err("CMake fails on it. The build directory is untouched.".to_owned()),
@@ -166,14 +157,10 @@ impl App {
         };
         let (Ok(text) | Err(text)) = &result;
         self.pages.log.push(if result.is_ok() { Role::Good } else { Role::Heading }, text);
-        match result {
-            Ok(_) if run.then == Then::Build => self.start(Job::Build(self.runs.build.clone())),
-            Ok(text) => self.say_too(phrases::success(&text)),
-            Err(text) => self.say_too(phrases::error(&text)),
-        }
+        self.say_too(result.map_or_else(|text| phrases::error(&text), |text| phrases::success(&text)));
     }
 
-    fn applied(&mut self, applied: &Applied, time: &str, then: Then) -> Result<String, String> {
+    fn applied(&mut self, applied: &Applied, time: &str, then_exit: bool) -> Result<String, String> {
         self.runs.configure_failed = !applied.ending.is_applied();
         if self.runs.configure_failed {
             self.pages.log.show_first_error();
@@ -183,7 +170,7 @@ impl App {
             });
         }
         // Edits that were staged while CMake ran are not to be lost by leaving.
-        if then == Then::Exit && !self.scene.live.has_unsaved_edits() {
+        if then_exit && !self.scene.live.has_unsaved_edits() {
             let problems = applied.report.iter().flat_map(|report| &report.findings);
             let errors = problems.filter(|finding| finding.severity == crate::model::Severity::Error).count();
             let warning = if errors > 0 {
@@ -195,9 +182,12 @@ impl App {
                 Some(format!("the build files in {} are up to date{warning}", self.scene.build_label));
             self.outside = Some(Outside::Exit(Status::Fine));
         }
-        match applied.ending {
-            Ending::UpToDate => Ok("Configured already; nothing has changed since.".to_owned()),
-            _ => Ok(format!("Configured in {time}.")),
+        match applied.built {
+            Some(succeeded) => self.built(succeeded, time),
+            None if applied.ending == Ending::UpToDate => {
+                Ok("Configured already; nothing has changed since.".to_owned())
+            }
+            None => Ok(format!("Configured in {time}.")),
         }
     }
 
