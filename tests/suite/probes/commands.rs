@@ -175,6 +175,7 @@ fn mistakes() {
         "file(WRITE t x)",
         "file(MAKE_DIRECTORY t/a.c/x)",
         "file(TOUCH none/x)",
+        "file(RENAME t u RESULT r extra)",
         "file(RENAME none x)",
         "file(COPY none DESTINATION x)",
         "file(COPY t DESTINATION x EXCLUDE)",
@@ -183,6 +184,11 @@ fn mistakes() {
         "file(GLOB v CONFIGURE_DEPENDS *)",
         "file(CHMOD ${S}/t PERMISSIONS NOBODY)",
         "file(ARCHIVE_EXTRACT INPUT ${S}/none)",
+        "file(GLOB_RECURSE v FOLLOW_SYMLINKS)",
+        "file(LOCK x GUARD FUNCTION)",
+        "file(LOCK x TIMEOUT -1)",
+        "configure_file(t/a.c x FILE_PERMISSIONS)",
+        "execute_process(COMMAND true COMMAND_ECHO NOWHERE)",
         "configure_file(none x)",
         "configure_file(t x)",
         "configure_file(t/a.c x COPYONLY NEWLINE_STYLE LF)",
@@ -224,6 +230,8 @@ fn projects() {
     for mistake in [
         "project(x VERSION 1.x LANGUAGES NONE)",
         "project(x VERSION 1 NONE)",
+        "project(x VERSION 1 COMPAT_VERSION 2 LANGUAGES NONE)",
+        "project(x NONE)\nfile(GLOB a CONFIGURE_DEPENDS *.c)\nfile(TOUCH a.c)\nfile(GLOB a CONFIGURE_DEPENDS *.c)",
         "project(x NONE)\nenable_language()",
     ] {
         let project = project_with(cmake4(), mistake);

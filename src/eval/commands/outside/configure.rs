@@ -36,6 +36,9 @@ pub fn configure_file<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         .map(|it| keywords.has(it))
     {
         [true, false, false] => Some(0o644),
+        [false, false, true] if keywords.one("FILE_PERMISSIONS").is_none() => {
+            fail!("FILE_PERMISSIONS needs permissions")
+        }
         [false, false, true] => Some(permissions(keywords.all("FILE_PERMISSIONS"))?),
         [false, _, false] => None,
         _ => fail!("only one way of giving permissions is allowed"),

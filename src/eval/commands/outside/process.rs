@@ -51,6 +51,10 @@ pub fn execute_process<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let keywords = Keywords::new(args, &[&VALUE_KEYWORDS, &FLAGS[..], lists].concat());
     check_arguments(&keywords)?;
     let value = |keyword: &str| keywords.one(keyword).filter(|value| !value.is_empty());
+    let echo = value("COMMAND_ECHO").unwrap_or_else(|| m.text("CMAKE_EXECUTE_PROCESS_COMMAND_ECHO"));
+    if !matches!(echo.text, b"" | b"STDOUT" | b"STDERR" | b"NONE") {
+        fail!("a command cannot be echoed to {echo}");
+    }
     let commands = keywords.sections.iter().filter(|(keyword, _)| *keyword == b"COMMAND");
     let mut question = question(
         m,

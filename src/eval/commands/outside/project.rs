@@ -6,6 +6,7 @@ use super::language;
 use crate::eval::commands::Keywords;
 use crate::eval::host::FileKind;
 use crate::eval::machine::{Machine, Step, fail, fatal};
+use crate::eval::number::compare_versions;
 use crate::eval::path;
 use crate::eval::value::Val;
 use crate::model::{EntryType, Level};
@@ -28,6 +29,12 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     define_places(m, name);
     let languages = languages(m, &keywords)?;
     define_version(m, name, &keywords)?;
+    if let Some(oldest) = keywords.one("COMPAT_VERSION") {
+        version_numbers(oldest)?;
+        if keywords.one("VERSION").is_none_or(|version| compare_versions(&oldest, &version).is_gt()) {
+            fatal!("COMPAT_VERSION needs a VERSION that is at least as high");
+        }
+    }
     for detail in details {
         define_detail(m, name, detail, &keywords.one(detail).unwrap_or_default());
     }
@@ -93,13 +100,7 @@ fn define_version<'a>(m: &mut Machine<'a>, name: Val<'a>, keywords: &Keywords<'_
         fatal!("VERSION needs policy CMP0048");
     }
     let version = keywords.one("VERSION").unwrap_or_default();
-    let mut numbers: Vec<&[u8]> =
-        version.text.split_str(".").take(if version.is_empty() { 0 } else { 5 }).collect();
-    if numbers.len() > 4
-        || numbers.iter().any(|number| number.is_empty() || !number.iter().all(u8::is_ascii_digit))
-    {
-        fatal!("\"{version}\" is not a version");
-    }
+    let mut numbers = version_numbers(version)?;
     if !m.policy(96) {
         for number in &mut numbers {
             *number = &number[number.find_not_byteset("0").unwrap_or(number.len() - 1)..];
@@ -109,6 +110,16 @@ fn define_version<'a>(m: &mut Machine<'a>, name: Val<'a>, keywords: &Keywords<'_
     let values = std::iter::once(&whole[..]).chain(numbers).chain(std::iter::repeat(&b""[..]));
     VERSION_PARTS.into_iter().zip(values).for_each(|(part, value)| define_detail(m, name, part, value));
     Ok(())
+}
+
+fn version_numbers(version: Val<'_>) -> Step<Vec<&[u8]>> {
+    let numbers: Vec<_> = version.text.split_str(".").take(if version.is_empty() { 0 } else { 5 }).collect();
+    if numbers.len() > 4
+        || numbers.iter().any(|number| number.is_empty() || !number.iter().all(u8::is_ascii_digit))
+    {
+        fatal!("\"{version}\" is not a version");
+    }
+    Ok(numbers)
 }
 
 fn define_detail(m: &mut Machine<'_>, name: Val<'_>, detail: &str, value: &[u8]) {

@@ -8,6 +8,7 @@ use super::{destination, glob};
 use crate::eval::commands::Keywords;
 use crate::eval::host::FileKind;
 use crate::eval::machine::{Machine, Step, fail, fatal, unmodelled};
+use crate::eval::number::whole_integer;
 use crate::eval::path;
 use crate::eval::value::Val;
 use crate::model::Level;
@@ -66,8 +67,10 @@ pub fn permissions<'a>(words: impl IntoIterator<Item = Val<'a>>) -> Step<u32> {
 
 /// Reports a problem, or none, through the variable after `RESULT` if there is one.
 pub fn conclude<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, problem: Option<String>) -> Step {
-    match (keywords.leading, keywords.one("RESULT"), problem) {
-        ([arg, ..], ..) => fail!("unexpected argument \"{arg}\""),
+    let extra =
+        keywords.sections.iter().filter_map(|(word, values)| values.get(usize::from(*word == b"RESULT")));
+    match (keywords.leading.iter().chain(extra).next(), keywords.one("RESULT"), problem) {
+        (Some(arg), ..) => fail!("unexpected argument \"{arg}\""),
         (_, Some(variable), problem) => m.set(variable, problem.as_deref().unwrap_or("0")),
         (_, None, Some(problem)) => fail!("{problem}"),
         (_, None, None) => m.taint(m.flow),
@@ -288,8 +291,18 @@ pub fn chmod<'a>(m: &mut Machine<'a>, args: &[Val<'a>], recurse: bool) -> Step {
 /// Nothing is taken to hold the lock.
 pub fn lock<'a>(m: &mut Machine<'a>, name: Val<'a>, options: &[Val<'a>]) -> Step {
     let keywords = Keywords::new(options, &["DIRECTORY", "RELEASE", "GUARD", "RESULT_VARIABLE", "TIMEOUT"]);
-    if let Some(arg) = keywords.leading.first() {
-        fail!("unexpected argument \"{arg}\"");
+    let function = m.symbol("CMAKE_CURRENT_FUNCTION");
+    let is_valid = |(keyword, values): &(&[u8], &[Val])| match (*keyword, *values) {
+        (b"DIRECTORY" | b"RELEASE", []) | (b"RESULT_VARIABLE", [_]) => true,
+        (b"GUARD", [guard]) if guard.is("FUNCTION") => {
+            m.peek(function).is_some() || keywords.has("RESULT_VARIABLE")
+        }
+        (b"GUARD", [guard]) => guard.is("FILE") || guard.is("PROCESS"),
+        (b"TIMEOUT", [seconds]) => whole_integer(seconds).is_some_and(|it| it >= 0),
+        _ => false,
+    };
+    if !keywords.leading.is_empty() || !keywords.sections.iter().all(is_valid) {
+        fail!("LOCK has the wrong arguments");
     }
     let path = destination(m, name);
     let file = if keywords.has("DIRECTORY") { path::join(&path, b"cmake.lock") } else { path };

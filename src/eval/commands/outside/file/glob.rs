@@ -15,6 +15,7 @@ struct Search<'a> {
     recurse: bool,
     lists_directories: bool,
     follows_links: bool,
+    is_depended_on: bool,
     relative_to: Option<Val<'a>>,
     /// The real paths of the directories whose links are being followed.
     following: Vec<Vec<u8>>,
@@ -41,13 +42,16 @@ pub fn run<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>], recurse
             b"CONFIGURE_DEPENDS" if m.mode != Mode::Project => {
                 fail!("CONFIGURE_DEPENDS cannot be used in a script")
             }
-            b"CONFIGURE_DEPENDS" => {}
+            b"CONFIGURE_DEPENDS" => search.is_depended_on = true,
             _ => {
                 search.expand_once(m, &path::under(m.source_dir(), &arg))?;
                 continue;
             }
         }
-        if args.peek().is_none() && matches!(arg.text, b"RELATIVE" | b"CONFIGURE_DEPENDS") {
+        if args.peek().is_none()
+            && (matches!(arg.text, b"RELATIVE" | b"CONFIGURE_DEPENDS")
+                || recurse && arg.is("FOLLOW_SYMLINKS"))
+        {
             fail!("a pattern must follow {arg}");
         }
     }
@@ -94,17 +98,30 @@ impl Search<'_> {
     fn expand_once(&mut self, m: &mut Machine<'_>, pattern: &[u8]) -> Step {
         let flags = [self.recurse, self.lists_directories, self.follows_links].map(u8::from);
         let key = [&flags, &self.relative_to.unwrap_or_default()[..], b"\0", pattern].concat();
-        if let Some(list) = m.world.from_lists.get(&key).cloned() {
-            m.toil(list.len() / 64);
-            self.lists.push(list);
-            return Ok(());
-        }
-        self.is_fragile = false;
-        self.expand(m, pattern)?;
-        let list = Value::from(join_sorted(std::mem::take(&mut self.found)));
-        if !self.is_fragile && !m.flow.is_unknown() {
-            m.spend(key.len() + list.len());
-            m.world.from_lists.insert(key, list.clone());
+        let list = match m.world.from_lists.get(&key).cloned() {
+            Some(list) => list,
+            None => {
+                self.is_fragile = false;
+                self.expand(m, pattern)?;
+                let list = Value::from(join_sorted(std::mem::take(&mut self.found)));
+                if !self.is_fragile && !m.flow.is_unknown() {
+                    m.spend(key.len() + list.len());
+                    m.world.from_lists.insert(key.clone(), list.clone());
+                }
+                list
+            }
+        };
+        m.toil(list.len() / 64);
+        if self.is_depended_on {
+            // A property that no project can name holds the first result.
+            let name = m.symbol(&key[..]);
+            match m.project.global.get(name) {
+                None => m.project.global.set(name, m.arena.text(&list)),
+                Some(first) if *first != *list => drop(
+                    m.error(format!("file: {} matches other files than before", pattern.as_bstr()), "file"),
+                ),
+                Some(_) => {}
+            }
         }
         self.lists.push(list);
         Ok(())
