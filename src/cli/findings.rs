@@ -23,22 +23,21 @@ pub fn render(findings: &[Finding], source_dir: &Path, colour: bool) -> String {
     // A large project looks for dozens of optional things; they must not bury the rest.
     let is_optional = |it: &&Finding| it.code == Code::MissingDependency && it.severity == Severity::Note;
     let (optional, others): (Vec<_>, Vec<_>) = findings.iter().partition(is_optional);
-    let (in_full, in_brief) =
-        if optional.len() > 2 { (others, optional) } else { (findings.iter().collect(), vec![]) };
     let mut text = String::new();
-    for finding in in_full {
+    for finding in others {
         let _ = writeln!(text, "{}\n", renderer.render(&report(finding, source_dir)));
     }
-    if !in_brief.is_empty() {
-        let names: Vec<_> = in_brief.iter().map(|it| it.message.trim_end_matches(" was not found")).collect();
-        let title =
-            Level::NOTE.primary_title(safe(&format!("not found, and not required: {}", names.join(", "))));
-        let help = Level::HELP.message("`cmtune deps` says where each was sought");
-        let _ = writeln!(
-            text,
-            "{}\n",
-            renderer.render(&[title.id(Code::MissingDependency.name()).element(help)])
-        );
+    if !optional.is_empty() {
+        let line = |it: &&Finding| {
+            let hint =
+                it.option.as_ref().filter(|hint| !it.message.contains(*hint)).map(|hint| format!(" (set {hint})")).unwrap_or_default();
+            safe(&format!("{}{hint}", it.message))
+        };
+        let title = Level::NOTE.primary_title("some optional dependencies are missing");
+        let lines = Level::NOTE.no_name().message(optional.iter().map(line).collect::<Vec<_>>().join("\n"));
+        let help = Level::HELP.message("`cmtune deps NAME` says where one was sought");
+        let group = title.id(Code::MissingDependency.name()).element(lines).element(help);
+        let _ = writeln!(text, "{}\n", renderer.render(&[group]));
     }
     text
 }

@@ -13,7 +13,7 @@ use super::{Backtrace, Location, Value};
 pub struct Provenance {
     /// Cache entries, hidden dependent options, and variables that were read while unset.
     pub variables: BTreeMap<String, Trace>,
-    /// Those of the variables that code loops over, or expands a wildcard in.
+    /// Those of the variables that code loops over, or expands a wildcard in; sorted.
     pub lists: Vec<String>,
     pub searches: Vec<Search>,
     /// For each compiler check whose result is cached, the flags that it would run with now.

@@ -53,6 +53,7 @@ pub struct Part {
     /// `None` if it was not found.
     pub path: Option<String>,
     pub configuration: Option<&'static str>,
+    by_cmake: bool,
 }
 
 impl Dependency {
@@ -86,6 +87,16 @@ impl Dependency {
             Supply::EmptySubmodule => "empty submodule",
             Supply::Unused => "not sought",
         }
+    }
+
+    /// A library or program that was found for some configurations, and not for this one.
+    pub fn missing_configuration(&self) -> Option<&Part> {
+        // CMake's find modules all look for a debug copy that hardly any system has.
+        self.parts.iter().filter(|part| !part.by_cmake).find(|part| {
+            let is_other = |other: &&Part| other.configuration.is_some() && other.kind == part.kind;
+            let elsewhere = self.parts.iter().filter(is_other).any(|other| other.path.is_some());
+            part.configuration.is_some() && part.path.is_none() && elsewhere
+        })
     }
 
     /// Its parts and, for a miss, where the search went and what would help.
@@ -217,6 +228,7 @@ fn add_search(cx: Context, dependency: &mut Dependency, search: &Search, is_whol
                 _ => "file",
             },
             path: found.clone(),
+by_cmake: search.cause.backtrace.innermost().is_none_or(|at| cx.project.is_cmakes(&at.file)),
             configuration: ["Debug", "Release"].into_iter().find(|name| {
                 super::words::words(&search.variable).any(|word| word.eq_ignore_ascii_case(name))
             }),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::domain::{Domain, Kind};
-use super::words::{as_name, has_words, words};
+use super::words::{distinct, has_words, prefix, words};
 use super::{Context, causes};
 use crate::model::{EntryType, Value};
 
@@ -52,19 +52,23 @@ pub fn list_behind(cx: Context, name: &str) -> Option<(String, Value)> {
         (domain.kind == Kind::List).then(|| (list.to_owned(), item))
     };
     let direct = causes::options(&last.cause).into_iter().filter(|list| *list != name).find_map(item_of);
-    // Code that first turns every switch off does so without looking at the list. Then another
-    // switch of the same pattern gives the list away.
+    // Code that first turns every switch off does so without looking at the list. Then a switch
+    // with a name like this one gives the list away, or else the list's own name does.
     direct.or_else(|| {
+        const TRIED: usize = 16;
         let provenance = cx.provenance()?;
-        let lists = provenance.lists.iter().filter(|list| causes::is_setting(cx, list));
-        lists.filter_map(|list| item_of(list)).find(|(list, item)| {
-            let upper = as_name(name.as_bytes());
-            let (head, tail) = upper.rsplit_once(&as_name(item)).unwrap_or_default();
-            let alike = provenance.starting_with(head).filter(|(other, _)| other.ends_with(tail));
-            let mut overrides = alike.flat_map(|(_, trace)| &trace.overrides);
-            let is_empty = cx.effective(list).is_some_and(|value| value.is_empty());
-            overrides.any(|it| causes::options(&it.cause).contains(&&**list))
-                || (is_empty && last.cause.guard.0.is_none())
-        })
+        let starts =
+            name.rmatch_indices('_').map(|(end, _)| &name[..end]).filter(|start| prefix(start, 1).is_some());
+        let alike = starts.flat_map(|start| provenance.starting_with(start).take(TRIED));
+        let lists = alike.flat_map(|(other, trace)| {
+            let behind = trace
+                .overrides
+                .iter()
+                .filter(|it| it.kind == last.kind)
+                .flat_map(|it| causes::options(&it.cause));
+            behind.chain([&**other])
+        });
+        let is_list = |list: &&str| provenance.lists.binary_search_by(|it| it.as_str().cmp(list)).is_ok();
+        distinct(lists.filter(is_list)).into_iter().find_map(item_of)
     })
 }

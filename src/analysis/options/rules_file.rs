@@ -64,7 +64,7 @@ impl Reader<'_> {
                 rules.constraints.push(Constraint {
                     when: part("when")?,
                     then: keys.contains(&"then").then(|| part("then")).transpose()?,
-                    reason: reason.transpose()?,
+                    reason: reason.transpose()?.filter(|reason| !reason.is_empty()),
                     at: self.at(table.span()),
                 });
             }

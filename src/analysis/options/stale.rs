@@ -164,6 +164,7 @@ fn is_check(name: &str, entry: &Entry) -> bool {
 }
 
 pub(super) fn findings(cx: Context) -> Vec<Finding> {
+    const SHOWN: usize = 16;
     let (checks, others): (Vec<_>, Vec<_>) =
         stale(cx).into_iter().partition(|it| it.kind == StaleKind::Check);
     let warning = |message: String, stale: &[Stale]| {
@@ -181,7 +182,13 @@ pub(super) fn findings(cx: Context) -> Vec<Finding> {
         }
         finding.about(&stale.name).at(stale.at.as_ref())
     };
-    let mut found: Vec<_> = others.iter().map(single).collect();
+    let (shown, rest) = others.split_at(if others.len() > SHOWN { SHOWN - 1 } else { others.len() });
+    let mut found: Vec<_> = shown.iter().map(single).collect();
+    if !rest.is_empty() {
+        let mut finding = warning(format!("{} more entries keep what the edits outdate", rest.len()), rest);
+        finding.note(listed(rest.iter().map(|stale| &stale.name), 40));
+        found.push(finding);
+    }
     if let Some(first) = checks.first() {
         let message = format!("the cache keeps {} {}", count(checks.len(), "compiler check"), first.reason);
         let mut finding = warning(message, &checks);

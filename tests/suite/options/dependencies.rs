@@ -163,6 +163,8 @@ fn a_find_module_is_one_dependency_with_parts() {
         Version: 14.0.0.0
         "#,
     );
+    assert_eq!(all_findings(&project, &[], 0)[0]["message"], "Translator was not found for Debug");
+    project.cmtune(&["deps"]).ok().says("library trans (Debug): not found");
     let found = dependency(&project, &[], "Translator");
     assert_eq!((&found["found"], &found["version"]), (&json!(true), &json!("14.0.0.0")));
     let parts = found["parts"].as_array().unwrap().iter();

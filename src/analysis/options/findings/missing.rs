@@ -16,7 +16,8 @@ pub fn check(cx: Context, reported: &mut Vec<Finding>) -> Vec<Finding> {
     for dependency in dependencies(cx).iter().filter(|it| it.supply == Supply::Installed) {
         let missing = || dependency.parts.iter().filter(|part| part.path.is_none());
         let used = missing().find_map(|part| user(cx, &users, &part.variable).map(|user| (part, user)));
-        if dependency.found && used.is_none() {
+        let lacking = dependency.missing_configuration().and_then(|part| part.configuration);
+if dependency.found && used.is_none() && lacking.is_none() {
             continue;
         }
         let is_about_it = |error: &Finding| {
@@ -27,6 +28,7 @@ pub fn check(cx: Context, reported: &mut Vec<Finding>) -> Vec<Finding> {
         let severity = if failure.is_some() || used.is_some() { Severity::Error } else { Severity::Note };
         let message = match &used {
             Some((part, user)) => format!("{} was not found, and {user} uses it", part.name),
+            None if let Some(configuration) = lacking => format!("{} was not found for {configuration}", dependency.name),
             None if failure.is_some() => format!("{} is required and was not found", dependency.name),
             None => format!("{} was not found", dependency.name),
         };
