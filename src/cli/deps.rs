@@ -104,7 +104,10 @@ fn table(rows: &[(&Dependency, Vec<ModeTrial>)], in_full: bool, source_dir: &Pat
             };
             format!("  {} {works}: {}", trial.value, trial.detail).trim_end_matches([':', ' ']).to_owned()
         }));
-        if in_full || it.missing_configuration().is_some() || (!it.found && (it.required || it.supply == Supply::EmptySubmodule)) {
+        if in_full
+            || it.missing_configuration().is_some()
+            || (!it.found && (it.required || it.supply == Supply::EmptySubmodule))
+        {
             lines.extend(it.details());
             lines.extend(it.at.iter().map(|at| format!("at {}", at.relative_to(source_dir))));
         }

@@ -29,8 +29,12 @@ pub fn render(findings: &[Finding], source_dir: &Path, colour: bool) -> String {
     }
     if !optional.is_empty() {
         let line = |it: &&Finding| {
-            let hint =
-                it.option.as_ref().filter(|hint| !it.message.contains(*hint)).map(|hint| format!(" (set {hint})")).unwrap_or_default();
+            let hint = it
+                .option
+                .as_ref()
+                .filter(|hint| !it.message.contains(*hint))
+                .map(|hint| format!(" (set {hint})"))
+                .unwrap_or_default();
             safe(&format!("{}{hint}", it.message))
         };
         let title = Level::NOTE.primary_title("some optional dependencies are missing");

@@ -228,7 +228,7 @@ fn add_search(cx: Context, dependency: &mut Dependency, search: &Search, is_whol
                 _ => "file",
             },
             path: found.clone(),
-by_cmake: search.cause.backtrace.innermost().is_none_or(|at| cx.project.is_cmakes(&at.file)),
+            by_cmake: search.cause.backtrace.innermost().is_none_or(|at| cx.project.is_cmakes(&at.file)),
             configuration: ["Debug", "Release"].into_iter().find(|name| {
                 super::words::words(&search.variable).any(|word| word.eq_ignore_ascii_case(name))
             }),

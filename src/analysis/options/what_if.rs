@@ -135,7 +135,7 @@ impl WhatIf {
                 listed(&self.targets_changed, 3)
             ));
         }
-        if let Some(more) = self.sources {
+        if let Some(more) = self.sources.filter(|more| *more != 0) {
             let sign = if more < 0 { '-' } else { '+' };
             lines.push(format!("{sign}{} in the default build", count(more.unsigned_abs(), "source")));
         }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::super::dependencies::{Dependency, Supply, dependencies};
 use super::super::words::{distinct, listed};
 use super::super::{Context, causes};
-use crate::model::{Code, Finding, Graph, Severity, TargetKind};
+use crate::model::{Cause, Code, Finding, Graph, Severity, TargetKind};
 
 /// Takes over those of the `reported` errors that a missing dependency explains.
 pub fn check(cx: Context, reported: &mut Vec<Finding>) -> Vec<Finding> {
@@ -17,7 +17,7 @@ pub fn check(cx: Context, reported: &mut Vec<Finding>) -> Vec<Finding> {
         let missing = || dependency.parts.iter().filter(|part| part.path.is_none());
         let used = missing().find_map(|part| user(cx, &users, &part.variable).map(|user| (part, user)));
         let lacking = dependency.missing_configuration().and_then(|part| part.configuration);
-if dependency.found && used.is_none() && lacking.is_none() {
+        if dependency.found && used.is_none() && lacking.is_none() {
             continue;
         }
         let is_about_it = |error: &Finding| {
@@ -28,7 +28,9 @@ if dependency.found && used.is_none() && lacking.is_none() {
         let severity = if failure.is_some() || used.is_some() { Severity::Error } else { Severity::Note };
         let message = match &used {
             Some((part, user)) => format!("{} was not found, and {user} uses it", part.name),
-            None if let Some(configuration) = lacking => format!("{} was not found for {configuration}", dependency.name),
+            None if let Some(configuration) = lacking => {
+                format!("{} was not found for {configuration}", dependency.name)
+            }
             None if failure.is_some() => format!("{} is required and was not found", dependency.name),
             None => format!("{} was not found", dependency.name),
         };
@@ -46,7 +48,9 @@ fn report(cx: Context, dependency: &Dependency, mut finding: Finding, failure: O
     finding.option = dependency.hints.first().cloned();
     finding.certain = failure.as_ref().map_or(cx.is_exact(), |failure| failure.certain);
     finding.notes = dependency.details().into_iter().map(|line| (line, None)).collect();
-    let chain = dependency.cause.as_ref().map(|cause| causes::chain(cx, None, cause));
+    // Its arguments say where to look; only its conditions say why.
+    let why = dependency.cause.clone().map(|cause| Cause { options: Vec::new(), ..cause });
+    let chain = why.map(|cause| causes::chain(cx, None, &cause));
     let (options, lines) = chain.map(|chain| (chain.options, chain.lines)).unwrap_or_default();
     let mode = dependency.mode.iter().map(|mode| mode.option.clone());
     finding.causes = distinct(mode.chain(options));
