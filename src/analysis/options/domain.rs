@@ -112,13 +112,17 @@ impl Domain {
 /// The kind of a variable that has no type, going by its name and by what is done with it.
 fn undeclared_kind(cx: Context, name: &str) -> Kind {
     let mut uses = cx.traces(name).flat_map(|trace| &trace.uses).peekable();
-    let is_bool = cx.value(name).is_none_or(|value| value.as_bool().is_some());
-    let switch = words(name).any(|word| ["ENABLE", "DISABLE", "USE", "WITH", "NO", "SKIP"].contains(&word));
+    const VERBS: [&str; 11] =
+        ["ENABLE", "DISABLE", "USE", "WITH", "NO", "SKIP", "BUILD", "FORCE", "INCLUDE", "IS", "HAS"];
+    let switch = words(name).any(|word| VERBS[..6].contains(&word));
+    // A list or a number that is not set is only ever tested for truth as well, so the name must agree.
+    let is_bool = match cx.value(name) {
+        Some(value) => value.as_bool().is_some(),
+        None => words(name).any(|word| VERBS.contains(&word)),
+    };
     match words(name).next_back() {
         Some("DIR" | "ROOT" | "PATH" | "PREFIX" | "DIRECTORY") if !switch => Kind::Path,
         Some("FILE" | "EXECUTABLE") if !switch => Kind::File,
-        // An unset list or text is only ever tested for truth as well.
-        Some(last) if !switch && last.ends_with('S') && cx.value(name).is_none() => Kind::Text,
         _ if is_bool && uses.peek().is_some() && uses.all(|used| used.kind == UseKind::Truth) => Kind::Bool,
         _ => Kind::Text,
     }
@@ -186,7 +190,11 @@ fn offered(cx: Context, name: &str, tested: &[Value], described: &[Value], is_li
     // Beside the whole list of items, a word that is merely let through is no choice.
     let whole = if is_list { whole_lists(cx, name) } else { Vec::new() };
     let tested = if whole.is_empty() { tested } else { &whole };
-    let is_alias = |word: &&Value| !described.is_empty() && word.iter().all(u8::is_ascii_digit);
+    let may_be_switch = cx.default(name).is_none_or(|default| default.as_bool().is_some());
+    let is_alias = |word: &&Value| {
+        !described.is_empty()
+            && (word.iter().all(u8::is_ascii_digit) || (word.as_bool().is_some() && !may_be_switch))
+    };
     let has_several = described.len().max(borrowed.len()).max(tested.len()) > 1;
     let is_switch = |value: &Value| value.as_bool().is_some();
     let default = cx.default(name).into_iter().flat_map(Value::items);

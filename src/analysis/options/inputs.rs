@@ -33,10 +33,13 @@ pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>>
         let has_own_prefix = owners.has_own_prefix(name);
         let owner = owners.by_file(&read.file, name).owner;
         let among_options = |count| prefix(name, count).is_some_and(|start| starts.contains(start));
-        let steers = hints.contains(name.as_str())
-            || trace.uses.iter().any(|used| matches!(&used.kind, UseKind::Equals(word) if !word.is_empty()));
+        let has_choices = trace.uses.iter().any(|used| match &used.kind {
+            UseKind::Equals(word) => word.as_bool().is_none(),
+            kind => matches!(kind, UseKind::Matches { .. }),
+        });
+        let steers = has_choices || hints.contains(name.as_str());
         // A line that reads many names computes them, as one for each target.
-        if readers[&trace.reads[0]] >= 4 && !steers {
+        if readers[&trace.reads[0]] >= 4 && !has_choices {
             return None;
         }
         let likely = match among_options(2) {

@@ -78,6 +78,10 @@ fn report(cx: Context, message: &Message) -> Finding {
     let chain = cause_of(cx, message).map(|cause| causes::chain(cx, None, cause));
     let (traced, lines) = chain.map(|chain| (chain.options, chain.lines)).unwrap_or_default();
     finding.notes = lines;
+    // A helper's own line says little without the line that uses it.
+    let in_directory = message.backtrace.0.iter().find(|at| at.file.ends_with("CMakeLists.txt"));
+    let caller = in_directory.filter(|at| finding.at.as_ref() != Some(at));
+    finding.notes.extend(caller.map(|at| ("reached from here".to_owned(), Some(at.clone()))));
     let named = identifiers(&message.text).filter(|word| word.contains('_') && causes::is_setting(cx, word));
     finding.causes = distinct(traced.into_iter().chain(named.map(str::to_owned)));
     blame_lost_target(cx, &mut finding);

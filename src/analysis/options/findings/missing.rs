@@ -22,7 +22,11 @@ pub fn check(cx: Context, reported: &mut Vec<Finding>) -> Vec<Finding> {
         }
         let is_about_it = |error: &Finding| {
             let at_search = error.at.as_ref().is_some_and(|at| dependency.places.contains(at));
-            error.fails && (at_search || missing().any(|part| error.causes.first() == Some(&part.variable)))
+            let is_named = error.message.starts_with(&format!("Could NOT find {} ", dependency.name));
+            error.fails
+                && (at_search
+                    || is_named
+                    || missing().any(|part| error.causes.first() == Some(&part.variable)))
         };
         let failure = reported.iter().position(is_about_it).map(|index| reported.remove(index));
         let severity = if failure.is_some() || used.is_some() { Severity::Error } else { Severity::Note };
