@@ -87,6 +87,12 @@ fn report(cx: Context, message: &Message) -> Finding {
     blame_lost_target(cx, &mut finding);
     let mut asked = cx.asks.iter().rev().map(|ask| &ask.name);
     finding.option = asked.find(|name| finding.causes.contains(name)).or(finding.causes.first()).cloned();
+    // Where the trail is lost, a lone edit that turns success into failure is still the cause.
+    let staged: Vec<_> = cx.standing_asks().filter(|ask| ask.staged).collect();
+    let worked = cx.baseline.is_some_and(|baseline| baseline.outcome.result == Verdict::Ok);
+    if let ([ask], true, None) = (&staged[..], worked, &finding.option) {
+        finding.option = Some(ask.name.clone());
+    }
     suggest_target(cx, &mut finding);
     finding
 }
