@@ -85,8 +85,9 @@ impl<'a> Context<'a> {
         entry.map(|entry| &entry.value)
     }
 
-    /// The value that the project's code goes by.
-    pub(super) fn effective(self, name: &str) -> Option<&'a Value> {
+    /// The value that the project's code goes by: at the end of the top directory, or else of the
+    /// one that declares the option.
+    pub fn effective(self, name: &str) -> Option<&'a Value> {
         let hidden = || self.trace(name)?.dependent.as_ref()?.forced.as_ref();
         let outcome = self.outcome();
         let shadow = || outcome?.shadowed.as_ref()?.get(name);

@@ -101,15 +101,18 @@ impl<'a> Machine<'a> {
         self.entry(name).is_some_and(|entry| entry.is_shown() && entry.value.if_set().is_some())
     }
 
+    /// Whether anything goes by what is done with the text of this entry or unset variable.
+    pub fn tracks_data(&self, name: Sym) -> bool {
+        let text = self.memory.symbols.name(name);
+        let looks_like_input = text.first().is_some_and(u8::is_ascii_uppercase)
+            && text.contains(&b'_')
+            && !text.starts_with(b"ARG_");
+        !text.starts_with(b"CMAKE_") && (looks_like_input || self.is_option(name))
+    }
+
     /// One of the first reads of a cache entry, or of a variable that nothing has set.
     pub fn note_read(&mut self, name: Sym) {
-        let may_be_input = || {
-            let text = self.memory.symbols.name(name);
-            text.first().is_some_and(u8::is_ascii_uppercase)
-                && text.contains(&b'_')
-                && !["CMAKE_", "ARG_"].iter().any(|start| text.starts_with(start.as_bytes()))
-                && !self.is_standard_module(self.current_file())
-        };
+        let may_be_input = || self.tracks_data(name) && !self.is_standard_module(self.current_file());
         if self.is_option(name) || may_be_input() {
             let site = self.here();
             let is_own = |place: &Place| {
