@@ -25,8 +25,6 @@ struct Parts<'a> {
     directories: Vec<(Arc<Path>, bool)>,
     /// For each target, the place of the edge to it among those being made.
     places: Vec<usize>,
-    /// For each file that was run, whether it is a `CMakeLists.txt`.
-    lists: Vec<bool>,
 }
 
 impl<'a> Generator<'_, 'a> {
@@ -34,7 +32,6 @@ impl<'a> Generator<'_, 'a> {
         let mut parts = Parts {
             names: self.m.project.targets.iter().map(|target| target.name.to_str_lossy().into()).collect(),
             libraries: FxHashMap::default(),
-            lists: self.m.report.files.iter().map(|file| file.path.ends_with(b"/CMakeLists.txt")).collect(),
             directories: Vec::new(),
             places: vec![usize::MAX; self.facts.len()],
         };
@@ -62,7 +59,7 @@ impl<'a> Generator<'_, 'a> {
         let project::Target { kind, imported, directory, site, .. } = *self.target(index);
         let (folder, folder_excluded) = parts.directories[directory].clone();
         let mut target = Target::new(parts.names[index].clone(), kind, folder);
-        (target.imported, target.declared) = (imported, self.telling_location(site, &parts.lists));
+        (target.imported, target.declared) = (imported, self.telling_location(site));
         let compiled =
             self.sources(index).iter().filter(|source| source.language.is_some() && !source.automatic);
         target.sources = compiled.map(|source| text(source.path)).collect();
@@ -93,11 +90,9 @@ impl<'a> Generator<'_, 'a> {
         target
     }
 
-    /// The call in the directory's own file, which says more than a line in a helper function does.
-    /// Of the `CMakeLists.txt` files among the callers, that is the one that was opened last.
-    fn telling_location(&self, site: Site, lists: &[bool]) -> Option<Location> {
-        let in_lists = self.m.places(site).filter(|place| lists.get(place.file as usize) == Some(&true));
-        self.m.location(in_lists.max_by_key(|place| place.file)?)
+    /// The call in the running file, which says more than a line in a helper function does.
+    fn telling_location(&self, site: Site) -> Option<Location> {
+        self.m.location(self.m.outermost_call(site)?)
     }
 
     fn edges(&mut self, index: TargetIndex, parts: &mut Parts<'a>) -> Vec<Edge> {
@@ -106,7 +101,7 @@ impl<'a> Generator<'_, 'a> {
         let mut last_place = (Site::default(), None);
         let mut locate = |this: &Self, site| {
             if last_place.0 != site {
-                last_place = (site, this.telling_location(site, &parts.lists));
+                last_place = (site, this.telling_location(site));
             }
             last_place.1.clone()
         };

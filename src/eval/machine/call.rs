@@ -55,6 +55,8 @@ pub struct Definition<'a> {
 pub struct Frame<'a> {
     pub caller: Site,
     pub macro_arguments: Option<&'a MacroArguments<'a>>,
+    /// Of a function or macro, as opposed to a file.
+    pub is_call: bool,
     pub loops: u32,
     /// How many named parameters the innermost function has.
     pub parameters: u32,
@@ -245,7 +247,7 @@ impl<'a> Machine<'a> {
 
     fn call_function(&mut self, function: &'a Definition<'a>, args: &[Val<'a>]) -> Step {
         let bound = self.bind_arguments(function, args)?;
-        let frame = Frame { parameters: function.parameters.len() as u32, ..Frame::default() };
+        let frame = Frame { is_call: true, parameters: function.parameters.len() as u32, ..Frame::default() };
         self.enter(function.place.file, frame, |m| {
             m.scoped(|m| {
                 m.variables.write(sym::ARGC, bound.count);
@@ -279,7 +281,7 @@ impl<'a> Machine<'a> {
         bound.needs_pasting = args.len() > NUMBERED_ARGUMENTS
             || (memchr::memchr2(b'\\', b'{', &bound.all).is_some()
                 && (bound.all.contains(&b'\\') || bound.all.contains(&b'$')));
-        let frame = Frame { macro_arguments: Some(&self.arena.copy(&[bound])[0]), ..self.frame };
+        let frame = Frame { is_call: true, macro_arguments: Some(&self.arena.copy(&[bound])[0]), ..self.frame };
         self.enter(definition.place.file, frame, |m| {
             m.with_policies(Some(&definition.policies), |m| m.run_body(definition.body, true))
         })

@@ -67,7 +67,7 @@ impl<'a> Machine<'a> {
         if !decision.is_none() {
             self.context.guard = self.note_condition(decision);
         }
-        let result = self.run_code(id, body);
+        let result = self.run_code(id, body, false);
         self.context = context;
         result
     }
@@ -100,11 +100,11 @@ impl<'a> Machine<'a> {
         let compiled = self.compile(code);
         let body = self.adopt(compiled, &name)?;
         let id = self.add_file(&name);
-        self.run_code(id, body)
+        self.run_code(id, body, true)
     }
 
-    fn run_code(&mut self, id: u32, body: Body<'a>) -> Step {
-        self.enter(id, Frame { loops: self.frame.loops, ..Frame::default() }, |m| {
+    fn run_code(&mut self, id: u32, body: Body<'a>, is_call: bool) -> Step {
+        self.enter(id, Frame { is_call, loops: self.frame.loops, ..Frame::default() }, |m| {
             m.note_file(body);
             match m.run(body) {
                 Err(Stop::Break | Stop::Continue) => Ok(()),

@@ -24,6 +24,12 @@ impl Place {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Site(u32);
 
+struct Link {
+    place: Place,
+    caller: Site,
+    in_call: bool,
+}
+
 pub struct File<'a> {
     pub path: &'a [u8],
     shared: Arc<Path>,
@@ -32,7 +38,7 @@ pub struct File<'a> {
 #[derive(Default)]
 pub struct Report<'a> {
     pub files: Vec<File<'a>>,
-    sites: Vec<(Place, Site)>,
+    sites: Vec<Link>,
     pub messages: Vec<Message>,
     /// Everything that could not be known, whether it matters or not.
     pub reasons: Vec<Unknown>,
@@ -60,14 +66,23 @@ impl<'a> Machine<'a> {
     /// The running command.
     #[inline]
     pub fn here(&mut self) -> Site {
-        self.report.sites.push((self.place, self.frame.caller));
+        self.report.sites.push(Link { place: self.place, caller: self.frame.caller, in_call: self.frame.is_call });
         Site(self.report.sites.len() as u32)
+    }
+
+    fn chain(&self, site: Site) -> impl Iterator<Item = &Link> {
+        let link = |site: Site| self.report.sites.get((site.0 as usize).wrapping_sub(1));
+        std::iter::successors(link(site), move |inner| link(inner.caller))
     }
 
     /// A site's own place, then those of its callers.
     pub fn places(&self, site: Site) -> impl Iterator<Item = Place> {
-        let entry = |site: Site| self.report.sites.get((site.0 as usize).wrapping_sub(1));
-        std::iter::successors(entry(site), move |(_, caller)| entry(*caller)).map(|(place, _)| *place)
+        self.chain(site).map(|link| link.place)
+    }
+
+    /// The innermost of a site's places that is not in a function or macro.
+    pub fn outermost_call(&self, site: Site) -> Option<Place> {
+        self.chain(site).find(|link| !link.in_call).map(|link| link.place)
     }
 
     pub fn location(&self, place: Place) -> Option<Location> {
