@@ -165,7 +165,7 @@ fn export_lines(change: &ExportChange) -> impl Iterator<Item = String> {
 fn to_json(report: &Report, exports: &[ExportChange]) -> Json {
     let outcome = &report.staged.outcome;
     let cache = outcome.cache.iter().map(|(name, entry)| {
-        let effective = outcome.effective(name).map(ToString::to_string);
+        let effective = report.context().effective(name).map(ToString::to_string);
         (name.clone(), json!({ "type": entry.ty, "value": entry.value.to_string(), "effective": effective }))
     });
     let targets = outcome.graph.iter().flat_map(|graph| &graph.targets).map(|target| {

@@ -25,7 +25,8 @@ impl<'a> Machine<'a> {
     pub fn test(&mut self, condition: &'a Condition) -> Step<Truth> {
         self.with_arguments(&condition.args, |m, words| {
             let mut fits = condition.plan.as_ref().filter(|plan| plan.shape.len() == words.len());
-            for (position, word) in words.iter_mut().enumerate() {
+            let is_certain = condition.is_fixed && fits.is_some() && m.policy(54) && m.policy(57);
+            for (position, word) in words.iter_mut().enumerate().take_while(|_| !is_certain) {
                 // Operators are short words in capitals, or parentheses.
                 if word.symbol().is_none()
                     && matches!(word.text, [b'A'..=b'V', b'A'..=b'Z', ..] | b"(" | b")")

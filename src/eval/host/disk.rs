@@ -86,7 +86,9 @@ pub fn digest(bytes: &[u8]) -> u64 {
 
 struct Names {
     sorted: Vec<(Value, Arc<Entry>)>,
-    positions: FxHashMap<Box<[u8]>, usize>,
+    positions: FxHashMap<Value, usize>,
+    /// Beside `sorted`, so that going through a large directory touches little memory.
+    kinds: Vec<Option<FileKind>>,
 }
 
 /// What is known of one directory's names.
@@ -138,9 +140,23 @@ impl Listing {
         (entry.is_some() || cfg!(target_os = "linux")).then_some(entry)
     }
 
-    /// Sorted by name.
-    pub fn entries(&self) -> &[(Value, Arc<Entry>)] {
-        self.all().map_or(&[], |all| &all.sorted)
+    /// The kind of a listed name that is no link. Globs are looped over in order, so the name
+    /// is looked for at `cursor` and just after it first.
+    #[inline]
+    pub fn listed_kind(&self, name: &[u8], cursor: &mut usize) -> Option<FileKind> {
+        let all = self.all.get()?.as_ref()?;
+        let mut near = (*cursor..all.sorted.len()).take(2);
+        *cursor = near
+            .find(|position| *all.sorted[*position].0 == *name)
+            .or_else(|| all.positions.get(name).copied())?;
+        all.kinds[*cursor]
+    }
+
+    /// Sorted by name, each with its kind unless it is a link.
+    pub fn kinds(&self) -> impl Iterator<Item = (&Value, Option<FileKind>)> {
+        self.all()
+            .into_iter()
+            .flat_map(|all| all.sorted.iter().map(|(name, _)| name).zip(all.kinds.iter().copied()))
     }
 
     /// The names as the system lists them.
@@ -159,9 +175,7 @@ impl Listing {
     /// Of the names, and of which are directories and links.
     pub fn digest(&self) -> u64 {
         let mut hasher = FxHasher::default();
-        self.entries()
-            .iter()
-            .for_each(|(name, entry)| (name, entry.plain_kind().map(|kind| kind as u8)).hash(&mut hasher));
+        self.kinds().for_each(|(name, kind)| (name, kind.map(|kind| kind as u8)).hash(&mut hasher));
         hasher.finish()
     }
 
@@ -177,7 +191,8 @@ impl Listing {
             let mut sorted: Vec<_> = found.iter().filter_map(entry).collect();
             sorted.sort_unstable_by(|a, b| a.0.cmp(&b.0));
             Some(Names {
-                positions: sorted.iter().map(|(name, _)| name[..].into()).zip(0..).collect(),
+                positions: sorted.iter().map(|(name, _)| name.clone()).zip(0..).collect(),
+                kinds: sorted.iter().map(|(_, entry)| entry.plain_kind()).collect(),
                 sorted,
             })
         };

@@ -150,13 +150,14 @@ impl Asked {
 pub(super) struct Reading {
     pub listing: Arc<Listing>,
     listed: bool,
+    cursor: usize,
     positions: FxHashMap<Box<[u8]>, usize>,
     entries: Vec<(Option<Arc<Entry>>, Asked)>,
 }
 
 impl Reading {
     pub fn new(listing: Arc<Listing>) -> Self {
-        Self { listing, listed: false, positions: FxHashMap::default(), entries: Vec::new() }
+        Self { listing, listed: false, cursor: 0, positions: FxHashMap::default(), entries: Vec::new() }
     }
 
     pub fn entry(&mut self, name: &[u8], question: Asked) -> Option<&Arc<Entry>> {
@@ -173,22 +174,17 @@ impl Reading {
     #[inline]
     pub fn shape(&mut self, name: &[u8]) -> Option<Shape> {
         // The digest of a list vouches for all but where a link leads.
-        match self
-            .listing
-            .listed_entry(name)
-            .filter(|_| self.listed)
-            .map(|entry| entry.map(|it| it.plain_kind()))
-        {
-            Some(None) => None,
-            Some(Some(Some(FileKind::File))) => Some(Shape::File),
-            Some(Some(Some(FileKind::Directory))) => Some(Shape::Directory),
-            _ => Some(self.entry(name, Asked::SHAPE)?.shape().clone()),
+        match self.listed.then(|| self.listing.listed_kind(name, &mut self.cursor)).flatten() {
+            Some(FileKind::File) => Some(Shape::File),
+            Some(FileKind::Directory) => Some(Shape::Directory),
+            None if self.listed && matches!(self.listing.listed_entry(name), Some(None)) => None,
+            None => Some(self.entry(name, Asked::SHAPE)?.shape().clone()),
         }
     }
 
-    pub fn entries(&mut self) -> &[(Value, Arc<Entry>)] {
+    pub fn entries(&mut self) -> impl Iterator<Item = (&Value, Option<FileKind>)> {
         self.listed = true;
-        self.listing.entries()
+        self.listing.kinds()
     }
 
     fn read_entries(&self) -> impl Iterator<Item = &Entry> {

@@ -54,7 +54,7 @@ impl<'a> Machine<'a> {
                 advanced: None,
                 strings: None,
             });
-            cell.entry = self.cache.len() as u32;
+            (cell.entry, cell.own_flow) = (self.cache.len() as u32, Default::default());
         }
         &mut self.cache[cell.entry as usize - 1]
     }

@@ -281,7 +281,8 @@ impl<'a> Machine<'a> {
         bound.needs_pasting = args.len() > NUMBERED_ARGUMENTS
             || (memchr::memchr2(b'\\', b'{', &bound.all).is_some()
                 && (bound.all.contains(&b'\\') || bound.all.contains(&b'$')));
-        let frame = Frame { is_call: true, macro_arguments: Some(&self.arena.copy(&[bound])[0]), ..self.frame };
+        let frame =
+            Frame { is_call: true, macro_arguments: Some(&self.arena.copy(&[bound])[0]), ..self.frame };
         self.enter(definition.place.file, frame, |m| {
             m.with_policies(Some(&definition.policies), |m| m.run_body(definition.body, true))
         })

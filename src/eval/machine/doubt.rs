@@ -90,7 +90,15 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The same for a condition that was not tested.
+    /// A command that was given up on, or failed on a guess, may have set any variable that it names.
+    pub(super) fn doubt_outputs(&mut self, call: &Call) {
+        let doubt = self.report.tainted.last().copied().unwrap_or_default().doubt();
+        for name in call.args.iter().filter_map(|arg| arg.literal()?.symbol()) {
+            self.cast_doubt(name, doubt, false);
+        }
+    }
+
+    /// Accounts for a condition that was not tested on the strength of a guess.
     pub(super) fn skip_condition_doubtfully(&mut self, condition: &Condition, doubt: Flow) {
         for name in match_variables(&condition.args) {
             self.cast_doubt(name, doubt, false);

@@ -40,7 +40,7 @@ use super::syntax::{self, SyntaxError};
 use super::trace::{GuardId, Recorder};
 use super::value::Val;
 use crate::cmake::Cmake;
-use crate::model::{Cancel, Request, Version};
+use crate::model::{Cancel, Request, Value, Version};
 
 /// Why a command did not simply go on to the next.
 pub enum Stop {
@@ -123,7 +123,7 @@ pub struct Memory {
     pub signatures: Signatures,
     pub initializers: Initializers,
     /// Compiled files by path, each with the content that it was compiled from.
-    compiled: FxHashMap<Box<[u8]>, (Arc<[u8]>, Compiled)>,
+    compiled: FxHashMap<Value, (Arc<[u8]>, Compiled)>,
 }
 
 impl Memory {

@@ -66,7 +66,11 @@ impl<'a> Machine<'a> {
     /// The running command.
     #[inline]
     pub fn here(&mut self) -> Site {
-        self.report.sites.push(Link { place: self.place, caller: self.frame.caller, in_call: self.frame.is_call });
+        self.report.sites.push(Link {
+            place: self.place,
+            caller: self.frame.caller,
+            in_call: self.frame.is_call,
+        });
         Site(self.report.sites.len() as u32)
     }
 

@@ -82,7 +82,11 @@ impl<'a> Machine<'a> {
         };
         match result {
             Err(stop @ (Stop::Error(_) | Stop::Fatal(_) | Stop::Unknown(_))) => {
-                self.settle(stop, &self.command_name(statement))
+                let result = self.settle(stop, &self.command_name(statement));
+                if let (Ok(()), Kind::Call(call)) = (&result, &statement.kind) {
+                    self.doubt_outputs(call);
+                }
+                result
             }
             other => other,
         }

@@ -132,10 +132,12 @@ impl<'a> Machine<'a> {
         if !is_input {
             return value;
         }
-        let cell = &mut self.variables.cells[name.index()];
-        if cell.own_flow.is_none() {
-            cell.own_flow = self.flows.variable(name);
+        if self.variables.cells[name.index()].own_flow.is_none() {
+            let flow = self.flows.variable(name);
+            self.variables.cells[name.index()].own_flow =
+                if self.tracks_data(name) { flow } else { flow.as_control() };
         }
+        let cell = &mut self.variables.cells[name.index()];
         let flow = self.flows.join(cell.own_flow, value.flow.doubt());
         if cell.reads < RECORDED_READS {
             cell.reads += 1;

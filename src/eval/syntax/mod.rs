@@ -8,7 +8,7 @@ pub use self::argument::{Argument, Domain, Form, Piece, is_name_byte};
 pub use self::lexer::Delimiter;
 use self::lexer::Invocation;
 use super::condition::Plan;
-use super::symbols::{Sym, Symbols};
+use super::symbols::{Sym, Symbols, sym};
 
 /// How deep blocks, and parentheses in one command, may nest.
 pub const NESTING_LIMIT: usize = 500;
@@ -58,6 +58,8 @@ pub struct Condition {
     pub args: Box<[Argument]>,
     /// For the usual case, in which no variable supplies an operator or moves one.
     pub plan: Option<Plan>,
+    /// No argument can turn into an operator, and none needs a policy newer than CMP0057.
+    pub is_fixed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -147,7 +149,11 @@ impl Rewriter<'_> {
 
 impl Condition {
     fn new(args: Box<[Argument]>) -> Self {
-        Self { plan: Plan::for_source(&args), args }
+        let is_fixed = args.iter().all(|arg| match arg.literal() {
+            Some(word) => word.symbol().is_none_or(|name| !(sym::TEST..sym::IN_LIST).contains(&name)),
+            None => arg.delimiter != Delimiter::Unquoted,
+        });
+        Self { plan: Plan::for_source(&args), is_fixed, args }
     }
 }
 

@@ -24,11 +24,13 @@ fn an_unknown_that_reaches_the_outcome_makes_it_partial() {
         "function(f)\nif(coin)\nset(x 1 PARENT_SCOPE)\nendif()\nendfunction()\nf()\nset(X \"${x}\" CACHE STRING \"\")",
         "set_property(GLOBAL PROPERTY P ${coin})\nget_property(x GLOBAL PROPERTY P)\nadd_custom_target(t${x})",
         "set(x${coin} 1)",
+        "set(x host)\nlist(GET nothing 0 x)\nif(x STREQUAL host)\nmessage(FATAL_ERROR guessed)\nendif()",
         "if(coin MATCHES \"(1)\")\nendif()\nset(X \"${CMAKE_MATCH_1}\" CACHE STRING \"\")",
         "file(WRITE ${CMAKE_BINARY_DIR}/f \"set(x ${coin})\")\ninclude(${CMAKE_BINARY_DIR}/f)",
     ] {
         let outcome = Project::new(&fixture(&format!("{TOSS}{code}"))).predict(&[]).outcome;
         assert_eq!(outcome.result, Verdict::Unknown, "{code}");
+        assert_eq!(outcome.errors().count(), 0, "{code}");
         let reason = &outcome.unknowns[0];
         assert!(reason.reason.contains("RANDOM") && reason.at.as_ref().unwrap().line == 12, "{reason:?}");
     }

@@ -213,8 +213,7 @@ impl<'h> Files<'h> {
         let Some(id) = self.directory(directory, 0) else { return Vec::new() };
         let Directory { reading, written, is_listed, .. } = &mut self.directories[id];
         *is_listed = true;
-        let on_disk =
-            reading.iter_mut().flat_map(Reading::entries).map(|(name, entry)| (name, entry.plain_kind()));
+        let on_disk = reading.iter_mut().flat_map(Reading::entries);
         let on_disk = on_disk.filter(|(name, kind)| wanted(name, *kind) && !written.contains_key(&name[..]));
         let mut entries: Vec<_> = on_disk.map(|(name, kind)| (name.clone(), kind)).collect();
         let sorted = entries.len();

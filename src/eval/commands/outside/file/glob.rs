@@ -19,8 +19,8 @@ struct Search<'a> {
     relative_to: Option<Val<'a>>,
     /// The real paths of the directories whose links are being followed.
     following: Vec<Vec<u8>>,
-    /// What the present pattern has matched so far.
-    found: Vec<Vec<u8>>,
+    /// What the present pattern has matched so far, each path with a null byte after it.
+    found: Vec<u8>,
     /// For each earlier pattern, from [`join_sorted`].
     lists: Vec<Value>,
     /// It went by a link or a missing directory, which may change while no list does.
@@ -68,10 +68,15 @@ pub fn run<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>], recurse
 }
 
 /// With null bytes between, as a name may hold a semicolon.
-fn join_sorted<T: Ord + AsRef<[u8]>>(mut paths: Vec<T>) -> Vec<u8> {
+fn join_sorted(mut paths: Vec<&[u8]>) -> Vec<u8> {
     paths.sort();
     paths.dedup();
     bstr::join("\0", paths)
+}
+
+fn paths(found: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    memchr::memchr_iter(0, found).map(move |end| &found[std::mem::replace(&mut start, end + 1)..end])
 }
 
 /// The wanted names in a directory. Any doubt about them joins the running command's flow.
@@ -103,7 +108,7 @@ impl Search<'_> {
             None => {
                 self.is_fragile = false;
                 self.expand(m, pattern)?;
-                let list = Value::from(join_sorted(std::mem::take(&mut self.found)));
+                let list = Value::from(join_sorted(paths(&std::mem::take(&mut self.found)).collect()));
                 if !self.is_fragile && !m.flow.is_unknown() {
                     m.spend(key.len() + list.len());
                     m.world.from_lists.insert(key.clone(), list.clone());
@@ -149,7 +154,7 @@ impl Search<'_> {
             } else if self.lists_directories
                 || kind.or_else(|| m.world.kind(&path)) != Some(FileKind::Directory)
             {
-                self.add(m, path);
+                self.add(m, &path);
             }
         }
         Ok(())
@@ -158,15 +163,18 @@ impl Search<'_> {
     fn walk(&mut self, m: &mut Machine<'_>, directory: &[u8], pattern: &[u8]) -> Step {
         m.tick()?;
         let may_be_wanted = |name: &[u8]| matches(pattern, name) || !name.contains(&b'.');
+        let mut path = [directory, b"/"].concat();
         for (name, kind) in entries(m, directory, may_be_wanted, |name, kind| {
             kind != Some(FileKind::File) || matches(pattern, name)
         }) {
-            let (path, is_link) = ([directory, b"/", &name].concat(), kind.is_none());
+            path.truncate(directory.len() + 1);
+            path.extend_from_slice(&name);
+            let is_link = kind.is_none();
             let is_directory = kind.or_else(|| m.world.kind(&path)) == Some(FileKind::Directory);
             self.is_fragile |= is_link;
             if !is_directory || is_link && !self.follows_links {
                 if matches(pattern, &name) {
-                    self.add(m, path);
+                    self.add(m, &path);
                 }
                 continue;
             }
@@ -178,22 +186,23 @@ impl Search<'_> {
                 }
                 self.following.push(real);
             }
+            if self.lists_directories {
+                self.add(m, &path);
+            }
             self.walk(m, &path, pattern)?;
             self.following.truncate(depth);
-            if self.lists_directories {
-                self.add(m, path);
-            }
         }
         Ok(())
     }
 
-    fn add(&mut self, m: &mut Machine<'_>, path: Vec<u8>) {
+    fn add(&mut self, m: &mut Machine<'_>, path: &[u8]) {
         m.toil(path.len() / 16);
-        self.found.push(match self.relative_to {
-            Some(base) if path::is_absolute(&base) => relative_path(&base, &path),
-            Some(_) => Vec::new(),
-            None => path,
-        });
+        match self.relative_to {
+            Some(base) if path::is_absolute(&base) => self.found.extend(relative_path(&base, path)),
+            Some(_) => {}
+            None => self.found.extend_from_slice(path),
+        }
+        self.found.push(0);
     }
 }
 
