@@ -6,6 +6,7 @@ mod lock;
 mod paths;
 mod process;
 mod scratch_dir;
+mod stamp;
 mod watch;
 
 pub use files::*;
@@ -13,4 +14,5 @@ pub use lock::*;
 pub use paths::*;
 pub use process::*;
 pub use scratch_dir::*;
+pub use stamp::*;
 pub use watch::*;

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use super::{FileKind, lock};
 use crate::model::Value;
-use crate::sys::confine::{Permission, Stamp, mode_of};
+use crate::sys::{Permission, Stamp, mode_of};
 
 /// A directory that is asked for more names than this is listed instead.
 const NAMES_BEFORE_LISTING: usize = 6;

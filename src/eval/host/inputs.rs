@@ -16,7 +16,7 @@ use super::disk::{Disk, Entry, Listing, Shape, digest};
 use super::probe::{is_kernel_file, significant};
 use super::{FileKind, Files, process_environment};
 use crate::model::Value;
-use crate::sys::confine::Stamp;
+use crate::sys::Stamp;
 
 /// Cheap to clone. Variables that the request itself sets are not among the inputs.
 #[derive(Clone, Default)]

@@ -9,8 +9,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::mode_of;
 use crate::model::Value;
+use crate::sys::mode_of;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change<Bytes = Arc<Vec<u8>>> {

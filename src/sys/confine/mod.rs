@@ -5,8 +5,9 @@
 
 mod change;
 mod job;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod linux;
 mod plain;
-mod stamp;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -18,13 +19,11 @@ use serde::{Deserialize, Serialize};
 
 pub use change::Change;
 pub use job::{Exit, Job, Output};
-pub use stamp::{Permission, Stamp, make_private_directory, mode_of};
 
 use crate::model::Cancel;
 
 cfg_select! {
     all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")) => {
-        mod linux;
         use linux::run;
     }
     _ => {

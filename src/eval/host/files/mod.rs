@@ -4,6 +4,7 @@ mod doubt;
 mod resolve;
 mod write;
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -12,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::disk::{Disk, Entry, Shape};
 use super::inputs::{Asked, Reading};
 use crate::model::Value;
-use crate::sys::confine::{Permission, Stamp};
+use crate::sys::{Permission, Stamp};
 
 const ROOT: DirectoryId = 0;
 
@@ -29,7 +30,9 @@ pub struct Files<'h> {
     disk: &'h Disk,
     directories: Vec<Directory>,
     /// Directories by their spelling, so that a lookup takes one step, not one per component.
-    spelled: FxHashMap<Box<[u8]>, DirectoryId>,
+    spelled: FxHashMap<Rc<[u8]>, DirectoryId>,
+    /// The one of them that was last asked for, which is usually the next one too.
+    latest: Option<(Rc<[u8]>, DirectoryId)>,
     absent: FxHashSet<Box<[u8]>>,
     /// By real path.
     unknown: FxHashMap<Vec<u8>, Mark>,
@@ -102,6 +105,7 @@ impl<'h> Files<'h> {
             disk,
             directories: Vec::new(),
             spelled: FxHashMap::default(),
+            latest: None,
             absent: FxHashSet::default(),
             unknown: FxHashMap::default(),
             from_lists: FxHashMap::default(),

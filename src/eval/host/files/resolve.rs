@@ -1,5 +1,6 @@
 //! From a path to its place, through links and dots as the system would go.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Directory, DirectoryId, Files, Place, ROOT, Written, is_dots, split};
@@ -73,7 +74,11 @@ impl Files<'_> {
     }
 
     pub(super) fn directory(&mut self, path: &[u8], links: u32) -> Option<DirectoryId> {
-        if let Some(id) = self.spelled.get(path) {
+        if let Some((_, id)) = self.latest.as_ref().filter(|(latest, _)| **latest == *path) {
+            return Some(*id);
+        }
+        if let Some((spelling, id)) = self.spelled.get_key_value(path) {
+            self.latest = Some((Rc::clone(spelling), *id));
             return Some(*id);
         }
         if path.is_empty() {

@@ -181,6 +181,7 @@ impl Files<'_> {
 
     fn put(&mut self, place: Place, written: Written) {
         if !matches!(self.shape(place.directory, &place.name), None | Some(Shape::File)) {
+            self.latest = None;
             self.spelled.clear();
             self.from_lists.clear();
             self.directories[place.directory].children.remove(&place.name[..]);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Key, Keys, Kind, Record};
 use crate::eval::host::lock;
 use crate::model::Value;
-use crate::sys::{self, confine};
+use crate::sys;
 
 /// Its number changes with the meaning of what is stored.
 const FOLDER: &str = "probes-1";
@@ -105,7 +105,7 @@ impl Memory {
         let (Some(folder), Some(file)) = (&self.folder, self.file(key)) else { return };
         self.prepared.call_once(|| {
             // What a process printed may be secret.
-            let _ = confine::make_private_directory(folder);
+            let _ = sys::make_private_directory(folder);
             sweep(folder);
         });
         if let Some(text) = serde_json::to_vec(records).ok().filter(|text| text.len() <= MAX_STORED_BYTES) {

@@ -133,9 +133,15 @@ pub fn call(number: i32) -> Option<Call> {
 }
 
 pub fn program(watch_reads: bool) -> Vec<sock_filter> {
-    let step = |code: u32, k: u32, jt: usize, jf: usize| sock_filter { code: code as u16, jt: jt as u8, jf: jf as u8, k };
+    let step = |code: u32, k: u32, jt: usize, jf: usize| sock_filter {
+        code: code as u16,
+        jt: jt as u8,
+        jf: jf as u8,
+        k,
+    };
     let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
-    let (allow, hold) = (step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0, 0), step(BPF_RET, libc::SECCOMP_RET_USER_NOTIF, 0, 0));
+    let (allow, hold) =
+        (step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0, 0), step(BPF_RET, libc::SECCOMP_RET_USER_NOTIF, 0, 0));
     let by_argument = |index: usize, test: u32, value: u32, yes, no| {
         vec![load(16 + 8 * index), step(BPF_JMP | test, value, 0, 1), yes, no]
     };
@@ -147,10 +153,16 @@ pub fn program(watch_reads: bool) -> Vec<sock_filter> {
             Call::Missing => vec![step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0, 0)],
             Call::Execute(_) => by_argument(3, BPF_JEQ, FIRST_EXECUTION, allow, hold),
             Call::Find(_) | Call::Stat(_) if !watch_reads => continue,
-            Call::Open(_, flags) if !watch_reads => by_argument(*flags, BPF_JSET, WRITING_FLAGS as u32, hold, allow),
-            Call::Access(_, mode) if !watch_reads => by_argument(*mode, BPF_JSET, libc::W_OK as u32, hold, allow),
+            Call::Open(_, flags) if !watch_reads => {
+                by_argument(*flags, BPF_JSET, WRITING_FLAGS as u32, hold, allow)
+            }
+            Call::Access(_, mode) if !watch_reads => {
+                by_argument(*mode, BPF_JSET, libc::W_OK as u32, hold, allow)
+            }
             // The C library's `fstat`, whose file was seen when it was opened.
-            Call::Stat(_) if *number == libc::SYS_newfstatat => by_argument(3, BPF_JEQ, libc::AT_EMPTY_PATH as u32, allow, hold),
+            Call::Stat(_) if *number == libc::SYS_newfstatat => {
+                by_argument(3, BPF_JEQ, libc::AT_EMPTY_PATH as u32, allow, hold)
+            }
             _ => vec![hold],
         };
         program.push(step(BPF_JMP | BPF_JEQ, *number as u32, 0, body.len()));

@@ -30,7 +30,7 @@ pub fn run(confinement: &Confinement, job: &Job, cancel: &Cancel) -> io::Result<
         let child_ended = signal_descriptor(libc::SIGCHLD)?;
         let (mut streams, descriptors) = Streams::connect(job, cancel)?;
         job.input.iter().for_each(|input| watcher.note(input.clone(), Access::Content));
- let filter = filter::program(confinement.watch_reads);
+        let filter = filter::program(confinement.watch_reads);
         let (mut running, mut listeners) = (Vec::new(), Vec::new());
         for (index, (command, descriptors)) in job.commands.iter().zip(descriptors).enumerate() {
             match spawn::spawn(command, job, descriptors, &filter, &mut watcher)? {
@@ -101,5 +101,6 @@ fn during(step: &str, error: io::Error) -> io::Error {
 
 /// Cut at a null byte, as the system would take it.
 fn c_string(text: impl AsRef<std::ffi::OsStr>) -> CString {
-    CString::new(text.as_ref().as_bytes().split(|byte| *byte == 0).next().unwrap_or_default()).unwrap_or_default()
+    CString::new(text.as_ref().as_bytes().split(|byte| *byte == 0).next().unwrap_or_default())
+        .unwrap_or_default()
 }

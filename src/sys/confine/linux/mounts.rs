@@ -43,13 +43,21 @@ impl Mounts {
         restrict(&File::open("/")?, libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NODEV)?;
         mount("tmpfs", "/proc", "tmpfs", 0, "size=2g")?;
         let store = File::open("/proc")?;
-        mount("proc", "/proc", "proc", libc::MS_RDONLY | libc::MS_NOSUID | libc::MS_NODEV | libc::MS_NOEXEC, "")?;
+        mount(
+            "proc",
+            "/proc",
+            "proc",
+            libc::MS_RDONLY | libc::MS_NOSUID | libc::MS_NODEV | libc::MS_NOEXEC,
+            "",
+        )?;
 
         let mut mounts = Self { system, added: Vec::new(), store, layers: 0 };
         let temporary = [job.environment.get(OsStr::new("TMPDIR")).map(Path::new), Some(Path::new("/tmp"))];
-        let temporary: Vec<_> = temporary.into_iter().flatten().filter_map(|it| it.canonicalize().ok()).collect();
+        let temporary: Vec<_> =
+            temporary.into_iter().flatten().filter_map(|it| it.canonicalize().ok()).collect();
         let trees = || confinement.trees.iter().chain(&temporary).map(PathBuf::as_path);
-        let elsewhere = confinement.overlay.iter().filter(|(path, _)| !trees().any(|tree| path.starts_with(tree)));
+        let elsewhere =
+            confinement.overlay.iter().filter(|(path, _)| !trees().any(|tree| path.starts_with(tree)));
         // Sorted, so that an outer layer does not hide an inner one.
         let places: BTreeSet<_> =
             trees().chain(elsewhere.filter_map(|(path, _)| path.parent())).map(nearest_directory).collect();
@@ -86,7 +94,8 @@ impl Mounts {
         if self.system.iter().chain(&self.added).any(is_inside) {
             return Ok(false);
         }
-        let (upper, work, lower) = (self.new_layer(directory)?, self.new_layer(directory)?, File::open(directory)?);
+        let (upper, work, lower) =
+            (self.new_layer(directory)?, self.new_layer(directory)?, File::open(directory)?);
         // Named by descriptor, since the option syntax gives a meaning to commas and colons.
         let (lower_name, upper, work) = (descriptor_path(&lower), upper.display(), work.display());
         let options = format!("lowerdir={lower_name},upperdir={upper},workdir={work},userxattr,xino=off");
@@ -105,7 +114,11 @@ impl Mounts {
             if let Ok(target) = fs::read_link(&old) {
                 symlink(target, new)?;
             } else if let Ok((kind, tree)) = entry.file_type().and_then(|kind| Ok((kind, copy_tree(&old)?))) {
-                if kind.is_dir() { fs::create_dir(&new)? } else { fs::write(&new, "")? };
+                if kind.is_dir() {
+                    fs::create_dir(&new)?
+                } else {
+                    fs::write(&new, "")?
+                };
                 trees.push((tree, old));
             }
         }
@@ -133,7 +146,10 @@ impl Mounts {
 }
 
 fn innermost<'a>(points: &'a [(PathBuf, bool)], path: &Path) -> Option<&'a (PathBuf, bool)> {
-    points.iter().filter(|(point, _)| path.starts_with(point)).max_by_key(|(point, _)| point.as_os_str().len())
+    points
+        .iter()
+        .filter(|(point, _)| path.starts_with(point))
+        .max_by_key(|(point, _)| point.as_os_str().len())
 }
 
 pub fn nearest_directory(path: &Path) -> &Path {
@@ -147,27 +163,42 @@ fn descriptor_path(descriptor: &impl AsRawFd) -> String {
 fn mount_points() -> io::Result<Vec<(PathBuf, bool)>> {
     let point = |line: &[u8]| {
         let mut fields = line.split_str(" ").skip(4);
-        let path = fields.next()?.replace(r"\040", " ").replace(r"\011", "\t").replace(r"\012", "\n").replace(r"\134", "\\");
+        let path = fields
+            .next()?
+            .replace(r"\040", " ")
+            .replace(r"\011", "\t")
+            .replace(r"\012", "\n")
+            .replace(r"\134", "\\");
         Some((OsStr::from_bytes(&path).into(), fields.next()?.starts_with(b"ro")))
     };
     Ok(fs::read("/proc/self/mountinfo")?.lines().filter_map(point).collect())
 }
 
-fn mount(source: &str, target: impl AsRef<Path>, kind: &str, flags: libc::c_ulong, options: &str) -> io::Result<()> {
+fn mount(
+    source: &str,
+    target: impl AsRef<Path>,
+    kind: &str,
+    flags: libc::c_ulong,
+    options: &str,
+) -> io::Result<()> {
     let step = format!("mounting {source} on {}", target.as_ref().display());
     let [source, kind, options] = [source, kind, options].map(c_string);
     let target = c_string(target.as_ref());
     // SAFETY: all pointers are to live, terminated strings.
-    check(&step, unsafe { libc::mount(source.as_ptr(), target.as_ptr(), kind.as_ptr(), flags, options.as_ptr().cast()) })
-        .map(drop)
+    check(&step, unsafe {
+        libc::mount(source.as_ptr(), target.as_ptr(), kind.as_ptr(), flags, options.as_ptr().cast())
+    })
+    .map(drop)
 }
 
 /// A detached copy of the mounts at and under a path.
 fn copy_tree(path: &Path) -> io::Result<OwnedFd> {
-    let (path, flags) = (c_string(path), libc::OPEN_TREE_CLONE | libc::OPEN_TREE_CLOEXEC | libc::AT_RECURSIVE as u32);
+    let (path, flags) =
+        (c_string(path), libc::OPEN_TREE_CLONE | libc::OPEN_TREE_CLOEXEC | libc::AT_RECURSIVE as u32);
     // SAFETY: the string is live and terminated, and the descriptor is new.
     unsafe {
-        let tree = check("open_tree", libc::syscall(libc::SYS_open_tree, libc::AT_FDCWD, path.as_ptr(), flags))?;
+        let tree =
+            check("open_tree", libc::syscall(libc::SYS_open_tree, libc::AT_FDCWD, path.as_ptr(), flags))?;
         Ok(OwnedFd::from_raw_fd(tree))
     }
 }
@@ -175,14 +206,18 @@ fn copy_tree(path: &Path) -> io::Result<OwnedFd> {
 fn attach(tree: &OwnedFd, path: &Path) -> io::Result<()> {
     let (tree, path, flags) = (tree.as_raw_fd(), c_string(path), libc::MOVE_MOUNT_F_EMPTY_PATH);
     // SAFETY: both strings are live and terminated.
-    check("move_mount", unsafe { libc::syscall(libc::SYS_move_mount, tree, c"".as_ptr(), libc::AT_FDCWD, path.as_ptr(), flags) })
-        .map(drop)
+    check("move_mount", unsafe {
+        libc::syscall(libc::SYS_move_mount, tree, c"".as_ptr(), libc::AT_FDCWD, path.as_ptr(), flags)
+    })
+    .map(drop)
 }
 
 fn restrict(tree: &impl AsRawFd, attributes: u64) -> io::Result<()> {
     let change = libc::mount_attr { attr_set: attributes, attr_clr: 0, propagation: 0, userns_fd: 0 };
     let (tree, flags) = (tree.as_raw_fd(), libc::AT_EMPTY_PATH | libc::AT_RECURSIVE);
     // SAFETY: the size is that of the structure pointed to.
-    let result = unsafe { libc::syscall(libc::SYS_mount_setattr, tree, c"".as_ptr(), flags, &change, size_of_val(&change)) };
+    let result = unsafe {
+        libc::syscall(libc::SYS_mount_setattr, tree, c"".as_ptr(), flags, &change, size_of_val(&change))
+    };
     check("mount_setattr (Linux 5.12)", result).map(drop)
 }

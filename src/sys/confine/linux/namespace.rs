@@ -75,7 +75,7 @@ fn detach(ids: Option<(u32, u32)>) -> io::Result<()> {
         check("close_range", libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0))?;
         check("prctl", libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))?;
         check("setsid", libc::setsid())?;
- libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
     }
     let Some((user, group)) = ids else { return Ok(()) };
     fs::write("/proc/self/setgroups", "deny")

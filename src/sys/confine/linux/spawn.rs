@@ -9,7 +9,8 @@ use std::ptr;
 use super::filter::FIRST_EXECUTION;
 use super::watch::Watcher;
 use super::{c_string, check, namespace};
-use crate::sys::confine::{Access, Job, Permission};
+use crate::sys::Permission;
+use crate::sys::confine::{Access, Job};
 
 const STACK_SIZE: usize = 64 << 10;
 /// Those by which root uses other users' files: CHOWN, DAC_OVERRIDE and FOWNER.
@@ -28,34 +29,47 @@ pub fn spawn(
 ) -> io::Result<io::Result<(i32, OwnedFd)>> {
     watcher.note(job.directory.clone(), Access::Name);
     let name = command.first().ok_or(io::ErrorKind::InvalidInput)?;
-    let program = match std::env::set_current_dir(&job.directory).and_then(|()| find_program(name, job, watcher)) {
-        Ok(program) => program,
-        Err(error) => return Ok(Err(error)),
-    };
+    let program =
+        match std::env::set_current_dir(&job.directory).and_then(|()| find_program(name, job, watcher)) {
+            Ok(program) => program,
+            Err(error) => return Ok(Err(error)),
+        };
     let program_name = c_string(&program);
     watcher.note_execution(program);
     let words: Vec<_> = command.iter().map(c_string).collect();
-    let variables: Vec<_> =
-        job.environment.iter().map(|(name, value)| c_string([name, OsStr::new("="), value].join(OsStr::new("")))).collect();
+    let variables: Vec<_> = job
+        .environment
+        .iter()
+        .map(|(name, value)| c_string([name, OsStr::new("="), value].join(OsStr::new(""))))
+        .collect();
     let (arguments, environment) = (pointers(&words), pointers(&variables));
     let script_arguments = [&[c"/bin/sh".as_ptr(), program_name.as_ptr()], &arguments[1..]].concat();
 
     let (mut listener, mut refusal) = (Err(io::ErrorKind::Other.into()), None);
-    let process = namespace::clone(libc::CLONE_FILES | libc::CLONE_VFORK | libc::SIGCHLD, STACK_SIZE, &mut || {
-        listener = restrict(filter, &descriptors);
-        if listener.is_err() {
-            return;
-        }
-        let execute = |program: *const libc::c_char, arguments: &[*const libc::c_char]| {
-            // SAFETY: the strings are live and terminated, and so are the arrays.
-            unsafe { libc::syscall(libc::SYS_execve, program, arguments.as_ptr(), environment.as_ptr(), FIRST_EXECUTION) };
-            io::Error::last_os_error()
-        };
-        let error = execute(program_name.as_ptr(), &arguments);
-        // As `execvp` does for a script without `#!`.
-        let is_script = error.raw_os_error() == Some(libc::ENOEXEC);
-        refusal = Some(if is_script { execute(script_arguments[0], &script_arguments) } else { error });
-    })?;
+    let process =
+        namespace::clone(libc::CLONE_FILES | libc::CLONE_VFORK | libc::SIGCHLD, STACK_SIZE, &mut || {
+            listener = restrict(filter, &descriptors);
+            if listener.is_err() {
+                return;
+            }
+            let execute = |program: *const libc::c_char, arguments: &[*const libc::c_char]| {
+                // SAFETY: the strings are live and terminated, and so are the arrays.
+                unsafe {
+                    libc::syscall(
+                        libc::SYS_execve,
+                        program,
+                        arguments.as_ptr(),
+                        environment.as_ptr(),
+                        FIRST_EXECUTION,
+                    )
+                };
+                io::Error::last_os_error()
+            };
+            let error = execute(program_name.as_ptr(), &arguments);
+            // As `execvp` does for a script without `#!`.
+            let is_script = error.raw_os_error() == Some(libc::ENOEXEC);
+            refusal = Some(if is_script { execute(script_arguments[0], &script_arguments) } else { error });
+        })?;
     // SAFETY: the child opened it in the table that both shared at the time. The request has no pointer.
     let listener = unsafe {
         let listener = OwnedFd::from_raw_fd(listener?);
@@ -99,9 +113,15 @@ fn restrict(filter: &[libc::sock_filter], descriptors: &[OwnedFd; 3]) -> io::Res
         check("capset", libc::syscall(libc::SYS_capset, &[0x2008_0522u32, 0], &[kept, kept, 0, 0, 0, 0]))?;
         check("prctl", libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))?;
         let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-        let listener = check("seccomp", libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program))?;
+        let listener = check(
+            "seccomp",
+            libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program),
+        )?;
         // Unshares the table; `unshare` itself is now held by the filter.
-        check("close_range", libc::syscall(libc::SYS_close_range, u32::MAX, u32::MAX, libc::CLOSE_RANGE_UNSHARE))?;
+        check(
+            "close_range",
+            libc::syscall(libc::SYS_close_range, u32::MAX, u32::MAX, libc::CLOSE_RANGE_UNSHARE),
+        )?;
         for (number, descriptor) in descriptors.iter().enumerate() {
             check("dup2", libc::dup2(descriptor.as_raw_fd(), number as i32))?;
         }

@@ -9,13 +9,13 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::filter::{self, Call, Named};
 use super::mounts::{DEVICES, Mounts, nearest_directory};
-use crate::sys::confine::{Access, Change, Confinement, Output, Permission, Report, mode_of};
+use crate::sys::confine::{Access, Change, Confinement, Output, Report};
+use crate::sys::{Permission, mode_of};
 
 /// A job that leaves more behind counts as refused.
 const MAX_CHANGED_BYTES: u64 = 512 << 20;
@@ -32,7 +32,8 @@ pub struct Watcher<'a> {
     changed: BTreeMap<PathBuf, bool>,
     /// The new names of what was renamed, under which files arrive unseen.
     arrivals: Vec<PathBuf>,
-    denial: Option<String>, }
+    denial: Option<String>,
+}
 
 /// A path that a call names.
 struct Target {
@@ -43,7 +44,14 @@ struct Target {
 
 impl<'a> Watcher<'a> {
     pub fn new(mounts: Mounts, confinement: &'a Confinement) -> Self {
-        Self { mounts, confinement, accesses: FxHashMap::default(), changed: BTreeMap::new(), arrivals: Vec::new(), denial: None }
+        Self {
+            mounts,
+            confinement,
+            accesses: FxHashMap::default(),
+            changed: BTreeMap::new(),
+            arrivals: Vec::new(),
+            denial: None,
+        }
     }
 
     pub fn answer(&mut self, listener: &OwnedFd) {
@@ -88,7 +96,13 @@ impl<'a> Watcher<'a> {
     pub fn into_report(mut self, output: Output) -> Report {
         let (mut changes, mut budget) = (BTreeMap::new(), MAX_CHANGED_BYTES);
         for (path, existed) in std::mem::take(&mut self.changed) {
-            if let Err(error) = collect(&path, existed, self.arrivals.iter().any(|it| path.starts_with(it)), &mut changes, &mut budget) {
+            if let Err(error) = collect(
+                &path,
+                existed,
+                self.arrivals.iter().any(|it| path.starts_with(it)),
+                &mut changes,
+                &mut budget,
+            ) {
                 self.deny(format!("leave {} behind ({error})", path.display()));
             }
         }
@@ -96,9 +110,11 @@ impl<'a> Watcher<'a> {
         Report { output, denial: self.denial, changes: changes.into_iter().collect(), accesses }
     }
 
-    pub fn has_denied(&self) -> bool { self.denial.is_some() }
+    pub fn has_denied(&self) -> bool {
+        self.denial.is_some()
+    }
 
- fn deny(&mut self, what: String) -> i32 {
+    fn deny(&mut self, what: String) -> i32 {
         self.denial.get_or_insert(what);
         libc::EPERM
     }
@@ -111,12 +127,18 @@ impl<'a> Watcher<'a> {
         let named = match call {
             Call::Socket => {
                 let is_stream = matches!(number(1) & 0xf, libc::SOCK_STREAM | libc::SOCK_SEQPACKET);
-                return if number(0) == libc::AF_UNIX && is_stream { Ok(()) } else { Err(self.deny("use the network".into())) };
+                return if number(0) == libc::AF_UNIX && is_stream {
+                    Ok(())
+                } else {
+                    Err(self.deny("use the network".into()))
+                };
             }
             Call::Connect => return Err(self.connect(held)),
             Call::Forbidden(what) => return Err(self.deny(what.into())),
             Call::Missing => return Err(libc::ENOSYS),
-            Call::Find(it) | Call::Stat(it) | Call::Execute(it) | Call::Access(it, _) | Call::Open(it, _) => it,
+            Call::Find(it) | Call::Stat(it) | Call::Execute(it) | Call::Access(it, _) | Call::Open(it, _) => {
+                it
+            }
             Call::Overwrite(it) | Call::Create(it) | Call::Remove(it) | Call::Alter(it) => it,
             Call::Rename(it, _) | Call::Link(it, _) => it,
         };
@@ -128,16 +150,22 @@ impl<'a> Watcher<'a> {
             Call::Open(_, flags) => return self.open(target, number(flags)),
             Call::Overwrite(_) => return self.open(target, libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC),
             Call::Access(_, mode) => {
-                self.note(target.path.clone(), if number(mode) == libc::F_OK { Access::Name } else { Access::Status });
+                self.note(
+                    target.path.clone(),
+                    if number(mode) == libc::F_OK { Access::Name } else { Access::Status },
+                );
                 if number(mode) & libc::W_OK != 0 && exists() {
-                    return real_path(&target.path, true).map_or(Ok(()), |real| self.make_writable(&real, &real, target.is_relative));
+                    return real_path(&target.path, true)
+                        .map_or(Ok(()), |real| self.make_writable(&real, &real, target.is_relative));
                 }
             }
             Call::Create(_) if !exists() => return self.change(target, Access::Name, false),
             Call::Remove(_) if exists() => return self.change(target, Access::Name, false),
             Call::Alter(_) if exists() => return self.change(target, Access::Content, true),
             Call::Rename(_, to) | Call::Link(_, to) if exists() => {
-                return self.target(held, to).map_or(Ok(()), |to| self.rename(target, to, matches!(call, Call::Rename(..))));
+                return self
+                    .target(held, to)
+                    .map_or(Ok(()), |to| self.rename(target, to, matches!(call, Call::Rename(..))));
             }
             _ => self.note(target.path, Access::Name),
         }
@@ -168,16 +196,18 @@ impl<'a> Watcher<'a> {
         }
         if kind.is_some_and(|kind| kind.is_char_device() || kind.is_block_device() || kind.is_fifo()) {
             let real = real_path(path, true).unwrap_or_default();
-            let is_allowed = DEVICES.iter().any(|it| real == Path::new(it)) || self.changed.get(&real) == Some(&false);
+            let is_allowed =
+                DEVICES.iter().any(|it| real == Path::new(it)) || self.changed.get(&real) == Some(&false);
             self.note(real, Access::Name);
- return if is_allowed { Ok(()) } else { Err(self.deny(format!("open {}", path.display()))) };
+            return if is_allowed { Ok(()) } else { Err(self.deny(format!("open {}", path.display()))) };
         }
         if flags & filter::WRITING_FLAGS == 0 {
             self.note(target.path, Access::Content);
             return Ok(());
         }
         if flags & libc::O_TMPFILE == libc::O_TMPFILE {
-            return real_path(path, true).map_or(Ok(()), |real| self.make_writable(&real, &real, target.is_relative));
+            return real_path(path, true)
+                .map_or(Ok(()), |real| self.make_writable(&real, &real, target.is_relative));
         }
         let reads = flags & (libc::O_TRUNC | libc::O_EXCL) == 0;
         self.change(target, if reads { Access::Content } else { Access::Name }, true)
@@ -192,7 +222,11 @@ impl<'a> Watcher<'a> {
         self.change(to, Access::Name, false)?;
         // Layers cannot do these two things, although the real file system could.
         let is_on_disk = self.changed.get(&old) == Some(&true)
-            && !self.confinement.overlay.iter().any(|(path, change)| *path == old && *change == Change::Directory);
+            && !self
+                .confinement
+                .overlay
+                .iter()
+                .any(|(path, change)| *path == old && *change == Change::Directory);
         let is_directory = old.symlink_metadata().is_ok_and(|it| it.is_dir());
         let is_old_directory = removes && is_directory && is_on_disk;
         self.arrivals.extend(is_directory.then(|| new.clone()));
@@ -205,7 +239,8 @@ impl<'a> Watcher<'a> {
     fn change(&mut self, target: Target, access: Access, follow: bool) -> Verdict {
         let real = real_path(&target.path, follow);
         self.note(target.path, access);
-        let Some(real) = real.filter(|real| !self.confinement.scratch.iter().any(|it| real.starts_with(it))) else {
+        let Some(real) = real.filter(|real| !self.confinement.scratch.iter().any(|it| real.starts_with(it)))
+        else {
             return Ok(());
         };
         let existed = real.symlink_metadata().is_ok();
@@ -221,11 +256,16 @@ impl<'a> Watcher<'a> {
             return Err(libc::EROFS);
         } else if self.mounts.writable_mount(real).is_some() {
             return Ok(());
-        } else if !Permission::Write.is_granted(guarded_by) && io::Error::last_os_error().raw_os_error() == Some(libc::EACCES) {
+        } else if !Permission::Write.is_granted(guarded_by)
+            && io::Error::last_os_error().raw_os_error() == Some(libc::EACCES)
+        {
             return Err(libc::EACCES);
         }
         let is_kernel_file = real.starts_with("/proc") || real.starts_with("/sys");
-        if !is_relative && !is_kernel_file && self.mounts.cover(nearest_directory(guarded_by)).unwrap_or(false) {
+        if !is_relative
+            && !is_kernel_file
+            && self.mounts.cover(nearest_directory(guarded_by)).unwrap_or(false)
+        {
             return Ok(());
         }
         Err(self.deny(format!("write {}", real.display())))
@@ -235,7 +275,8 @@ impl<'a> Watcher<'a> {
     fn target(&mut self, held: &libc::seccomp_notif, named: Named) -> Option<Target> {
         let address = named.path.map_or(0, |index| held.data.args[index]);
         let name = if address == 0 { Some(OsString::new()) } else { read_string(held.pid, address) };
-        let mut path = PathBuf::from(name?);
+        // An empty path can mean only a descriptor; otherwise the call fails by itself.
+        let mut path = PathBuf::from(name.filter(|name| !name.is_empty() || named.descriptor.is_some())?);
         let is_relative = path.is_relative();
         if is_relative {
             let start = match named.descriptor.map(|index| held.data.args[index] as i32) {
@@ -246,7 +287,9 @@ impl<'a> Watcher<'a> {
             path = if path.as_os_str().is_empty() { start } else { start.join(path) };
         }
         let text = path.as_os_str().as_encoded_bytes();
-        let own = ["/proc/self", "/proc/thread-self", "/dev/fd/", "/dev/std"].iter().any(|start| text.starts_with_str(start));
+        let own = ["/proc/self", "/proc/thread-self", "/dev/fd/", "/dev/std"]
+            .iter()
+            .any(|start| text.starts_with_str(start));
         (!own).then_some(Target { path, is_relative })
     }
 }
@@ -289,7 +332,13 @@ fn read_string(process: u32, mut address: u64) -> Option<OsString> {
 }
 
 /// Records what is now at a path, and in it if a directory `arrived` there.
-fn collect(path: &Path, existed: bool, arrived: bool, changes: &mut BTreeMap<PathBuf, Change>, budget: &mut u64) -> io::Result<()> {
+fn collect(
+    path: &Path,
+    existed: bool,
+    arrived: bool,
+    changes: &mut BTreeMap<PathBuf, Change>,
+    budget: &mut u64,
+) -> io::Result<()> {
     if changes.contains_key(path) {
         return Ok(());
     }
