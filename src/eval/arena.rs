@@ -58,6 +58,10 @@ impl<'a> Arena<'a> {
         }
     }
 
+    pub fn collect(self, bytes: impl ExactSizeIterator<Item = u8>) -> &'a [u8] {
+        self.bump.alloc_slice_fill_iter(bytes)
+    }
+
     pub fn concat(self, parts: &[&[u8]]) -> &'a [u8] {
         self.join(parts, b"")
     }

@@ -158,13 +158,8 @@ impl Evaluator {
                 (Prediction { answer, inputs }, pending)
             })
         };
-        let result = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, run);
-            thread
-                .expect("the system can start a thread")
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
+        // On this thread rather than a new one, whose memory would all be fresh pages.
+        let result = stacker::grow(STACK_SIZE, run);
         if !memory.is_bloated() && bump.allocated_bytes() < KEPT_BYTES {
             self.workspaces().push(Workspace { memory, bump });
         }

@@ -119,7 +119,8 @@ impl Flows {
     fn nearest_variables(&self, flow: Flow, follow: impl Fn(Flow) -> bool) -> Vec<Sym> {
         // Far sources explain little, and the graph behind a long list can be huge.
         const VISITS: usize = 64;
-        let (mut queue, mut next, mut found) = (vec![flow], 0, Vec::new());
+        let (mut queue, mut next, mut found) = (Vec::with_capacity(2 * VISITS + 1), 0, Vec::new());
+        queue.push(flow);
         while let Some(&flow) = queue.get(next).filter(|_| next < VISITS) {
             next += 1;
             match self.node(flow) {

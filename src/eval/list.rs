@@ -21,16 +21,23 @@ pub fn count_items(list: &[u8]) -> usize {
 
 /// The position of the first item that equals `item`.
 pub fn find_item(list: &[u8], item: &[u8]) -> Option<usize> {
-    if list.is_empty() || item.is_empty() || item.contains(&b';') || !is_plain(list) {
-        return list_items(list).position(|candidate| *candidate == *item);
-    }
-    if list.len() < 256 {
-        return list.split(|byte| *byte == b';').position(|candidate| candidate == item);
+    let by_splitting = || list_items(list).position(|candidate| *candidate == *item);
+    if list.len() < 64 || item.is_empty() || item.contains(&b';') {
+        return by_splitting();
     }
     let is_whole = |start: &usize| {
         (*start == 0 || list[start - 1] == b';') && matches!(list.get(start + item.len()), None | Some(b';'))
     };
-    memmem::find_iter(list, item).find(is_whole).map(|start| memchr_iter(b';', &list[..start]).count())
+    // Preparing a search costs more than trying each place of the first byte in a short list.
+    let start = match list.len() < 512 {
+        true => memchr_iter(item[0], list).filter(is_whole).find(|start| list[*start..].starts_with(item)),
+        false => memmem::find_iter(list, item).find(is_whole),
+    }?;
+    if is_plain(&list[..start + item.len()]) {
+        Some(memchr_iter(b';', &list[..start]).count())
+    } else {
+        by_splitting()
+    }
 }
 
 /// The item at a position of a plain list.

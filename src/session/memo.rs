@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::model::Request;
 
 /// Roughly how many targets and entries the remembered answers may hold together.
-const CAPACITY: usize = 40_000;
+const CAPACITY: usize = 28_000;
 /// The baseline, the staged answer and one what-if are kept whatever their size.
 const ALWAYS_KEPT: usize = 3;
 

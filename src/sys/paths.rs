@@ -60,3 +60,6 @@ pub fn resolve_links(path: &Path) -> PathBuf {
     let resolve = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
     normalize(&path.ancestors().find_map(resolve).unwrap_or_else(|| path.into()))
 }
+
+/// Elsewhere file names usually match in any letter case, which only the system can judge.
+pub const NAMES_MATCH_EXACTLY: bool = cfg!(target_os = "linux");

@@ -1,12 +1,14 @@
 //! Waiting for changes in directories: with inotify on Linux, and by the clock elsewhere.
 
-use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 /// Editors save in several steps, and a build changes things all the time.
 const QUIET_TIME: Duration = Duration::from_millis(150);
@@ -16,7 +18,7 @@ const POLL_TIME: Duration = Duration::from_secs(2);
 pub struct Watch {
     events: Option<File>,
     /// Every directory that was ever added, and whether it is known to be watched still.
-    watched: HashMap<PathBuf, bool>,
+    watched: FxHashMap<OsString, bool>,
     /// The system refused a directory, or has no way to watch any.
     must_poll: bool,
     nudges: UnixStream,
@@ -44,16 +46,19 @@ impl Watch {
         let (nudges, sender) = UnixStream::pair()?;
         nudges.set_nonblocking(true).and(sender.set_nonblocking(true))?;
         let events = platform::open();
-        Ok((Self { must_poll: events.is_none(), events, watched: HashMap::new(), nudges }, Nudge(sender)))
+        Ok((
+            Self { must_poll: events.is_none(), events, watched: FxHashMap::default(), nudges },
+            Nudge(sender),
+        ))
     }
 
     /// Watches the entries of a directory, if it exists. Returns whether it was never watched before.
     pub fn add(&mut self, directory: &Path) -> bool {
-        let is_watched = self.watched.get(directory) == Some(&true);
+        let is_watched = self.watched.get(directory.as_os_str()) == Some(&true);
         let Some(events) = self.events.as_ref().filter(|_| !is_watched) else { return false };
         let added = platform::add(events, directory);
         self.must_poll |= added.as_ref().is_err_and(|error| error.raw_os_error() == Some(libc::ENOSPC));
-        added.is_ok() && self.watched.insert(directory.to_owned(), true).is_none()
+        added.is_ok() && self.watched.insert(directory.into(), true).is_none()
     }
 
     /// Lets directories be added anew: one that was replaced is no longer watched.

@@ -172,7 +172,9 @@ impl Documented {
         if self.names.is_empty() {
             return name.starts_with("CMAKE_") || name == "BUILD_SHARED_LIBS";
         }
-        self.names.contains(name) || self.patterns.iter().any(|pattern| fits(pattern, name))
+        // Most names are the project's own, which their first letters give away.
+        let may_fit = |pattern: &&String| pattern.bytes().zip(name.bytes()).take(2).all(|(a, b)| a == b);
+        self.names.contains(name) || self.patterns.iter().filter(may_fit).any(|pattern| fits(pattern, name))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

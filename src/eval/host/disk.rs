@@ -136,8 +136,7 @@ impl Listing {
     pub fn listed_entry(&self, name: &[u8]) -> Option<Option<&Arc<Entry>>> {
         let all = self.all.get()?.as_ref()?;
         let entry = all.positions.get(name).map(|position| &all.sorted[*position].1);
-        // Elsewhere names usually match in any letter case, which only the system can judge.
-        (entry.is_some() || cfg!(target_os = "linux")).then_some(entry)
+        (entry.is_some() || crate::sys::NAMES_MATCH_EXACTLY).then_some(entry)
     }
 
     /// The kind of a listed name that is no link. Globs are looped over in order, so the name

@@ -10,7 +10,7 @@ use self::lexer::Invocation;
 use super::condition::Plan;
 use super::symbols::{Sym, Symbols, sym};
 
-/// How deep blocks, and parentheses in one command, may nest.
+/// How deep blocks, parentheses and generator expressions may nest.
 pub const NESTING_LIMIT: usize = 500;
 
 pub type Body = Box<[Statement]>;

@@ -112,10 +112,8 @@ impl<'a> Builder<'_, 'a> {
             let adds_one =
                 |option: &String| !guard.conditions().take(8).any(|it| it.options.contains(option));
             // Values carry the flow of the conditions around them, so most inner ones repeat those.
-            let is_direct = flow != Flow::NONE && self.m.flows.variables(flow).len() == 1;
-            if let Some(at) =
-                self.m.location(place).filter(|_| options.iter().any(|it| is_direct || adds_one(it)))
-            {
+            let is_direct = || options.len() == 1 && self.m.flows.variables(flow).len() == 1;
+            if let Some(at) = self.m.location(place).filter(|_| options.iter().any(adds_one) || is_direct()) {
                 guard = Guard(Some(Arc::new(Condition { at, options, outer: guard })));
             }
             self.guards[id.0 as usize - 1] = Some(guard.clone());

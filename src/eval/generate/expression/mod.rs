@@ -13,7 +13,6 @@ mod text;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::parse::NESTING_LIMIT;
 pub use self::parse::{Call, Node, Parser, literal};
 use self::table::{Arity, Family, signature};
 use super::{Generator, Usage};
@@ -22,6 +21,7 @@ use crate::eval::flow::Flow;
 use crate::eval::machine::{Site, Stop, fail, unmodelled};
 use crate::eval::project::{DirectoryId, TargetIndex};
 use crate::eval::symbols::Sym;
+use crate::eval::syntax::NESTING_LIMIT;
 use crate::eval::value::Val;
 
 type Text<'a> = Result<&'a [u8], Stop>;

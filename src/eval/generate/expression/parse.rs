@@ -4,9 +4,7 @@
 use memchr::{memchr, memchr3};
 
 use crate::eval::arena::Arena;
-
-/// Far past real projects, and well within the stack of an evaluation.
-pub const NESTING_LIMIT: usize = 500;
+use crate::eval::syntax::NESTING_LIMIT;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Node<'a> {

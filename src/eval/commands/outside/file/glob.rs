@@ -21,7 +21,7 @@ struct Search<'a> {
     following: Vec<Vec<u8>>,
     /// What the present pattern has matched so far, each path with a null byte after it.
     found: Vec<u8>,
-    /// For each earlier pattern, from [`join_sorted`].
+    /// For each earlier pattern, from [`sorted`].
     lists: Vec<Value>,
     /// It went by a link or a missing directory, which may change while no list does.
     is_fragile: bool,
@@ -55,28 +55,31 @@ pub fn run<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>], recurse
             fail!("a pattern must follow {arg}");
         }
     }
-    let mut list = match &search.lists[..] {
-        [only] => only.to_vec(),
-        lists => {
-            join_sorted(lists.iter().filter(|it| !it.is_empty()).flat_map(|it| it.split_str("\0")).collect())
-        }
+    let list = match &search.lists[..] {
+        [only] => only.clone(),
+        lists => sorted(&bstr::concat(lists)),
     };
-    list.iter_mut().for_each(|byte| *byte = if *byte == 0 { b';' } else { *byte });
     m.check_size(list.len())?;
-    m.set(variable, list);
+    let separated =
+        list[..list.len().saturating_sub(1)].iter().map(|byte| if *byte == 0 { b';' } else { *byte });
+    m.assign(variable, Val::new(m.arena.collect(separated)));
     Ok(())
 }
 
-/// With null bytes between, as a name may hold a semicolon.
-fn join_sorted(mut paths: Vec<&[u8]>) -> Vec<u8> {
+/// Paths in order and each once. Each ends in a null byte, as a name may hold a semicolon.
+fn sorted(found: &[u8]) -> Value {
+    if paths(found).is_sorted_by(|a, b| a < b) {
+        return found.into();
+    }
+    let mut paths: Vec<_> = paths(found).collect();
     paths.sort();
     paths.dedup();
-    bstr::join("\0", paths)
+    paths.concat().into()
 }
 
 fn paths(found: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
-    memchr::memchr_iter(0, found).map(move |end| &found[std::mem::replace(&mut start, end + 1)..end])
+    memchr::memchr_iter(0, found).map(move |end| &found[std::mem::replace(&mut start, end + 1)..=end])
 }
 
 /// The wanted names in a directory. Any doubt about them joins the running command's flow.
@@ -108,7 +111,7 @@ impl Search<'_> {
             None => {
                 self.is_fragile = false;
                 self.expand(m, pattern)?;
-                let list = Value::from(join_sorted(paths(&std::mem::take(&mut self.found)).collect()));
+                let list = sorted(&std::mem::take(&mut self.found));
                 if !self.is_fragile && !m.flow.is_unknown() {
                     m.spend(key.len() + list.len());
                     m.world.from_lists.insert(key.clone(), list.clone());
@@ -164,11 +167,19 @@ impl Search<'_> {
         m.tick()?;
         let may_be_wanted = |name: &[u8]| matches(pattern, name) || !name.contains(&b'.');
         let mut path = [directory, b"/"].concat();
+        // Entering `a` only after `a-b` and `a.c` gives the paths in order, which saves sorting them.
+        let mut waiting: Vec<(Vec<u8>, bool)> = Vec::new();
         for (name, kind) in entries(m, directory, may_be_wanted, |name, kind| {
             kind != Some(FileKind::File) || matches(pattern, name)
         }) {
             path.truncate(directory.len() + 1);
             path.extend_from_slice(&name);
+            let is_due = |(inner, _): &mut (Vec<u8>, bool)| {
+                path.strip_prefix(&inner[..]).is_none_or(|rest| rest > &b"/"[..])
+            };
+            while let Some((inner, is_link)) = waiting.pop_if(is_due) {
+                self.enter(m, &inner, is_link, pattern)?;
+            }
             let is_link = kind.is_none();
             let is_directory = kind.or_else(|| m.world.kind(&path)) == Some(FileKind::Directory);
             self.is_fragile |= is_link;
@@ -176,22 +187,21 @@ impl Search<'_> {
                 if matches(pattern, &name) {
                     self.add(m, &path);
                 }
-                continue;
-            }
-            let depth = self.following.len();
-            if is_link {
-                let real = m.world.real_path(directory);
-                if self.following.contains(&real) {
-                    continue;
+            } else if !is_link || !self.following.contains(&m.world.real_path(directory)) {
+                if self.lists_directories {
+                    self.add(m, &path);
                 }
-                self.following.push(real);
+                waiting.push((path.clone(), is_link));
             }
-            if self.lists_directories {
-                self.add(m, &path);
-            }
-            self.walk(m, &path, pattern)?;
-            self.following.truncate(depth);
         }
+        waiting.iter().rev().try_for_each(|(inner, is_link)| self.enter(m, inner, *is_link, pattern))
+    }
+
+    fn enter(&mut self, m: &mut Machine<'_>, directory: &[u8], is_link: bool, pattern: &[u8]) -> Step {
+        let depth = self.following.len();
+        self.following.extend(is_link.then(|| m.world.real_path(path::parent(directory))));
+        self.walk(m, directory, pattern)?;
+        self.following.truncate(depth);
         Ok(())
     }
 
