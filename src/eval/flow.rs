@@ -119,14 +119,13 @@ impl Flows {
     fn nearest_variables(&self, flow: Flow, follow: impl Fn(Flow) -> bool) -> Vec<Sym> {
         // Far sources explain little, and the graph behind a long list can be huge.
         const VISITS: usize = 64;
-        let (mut queue, mut next, mut found) = (Vec::with_capacity(2 * VISITS + 1), 0, Vec::new());
-        queue.push(flow);
-        while let Some(&flow) = queue.get(next).filter(|_| next < VISITS) {
-            next += 1;
+        let (mut queue, mut length, mut found) = ([flow; 2 * VISITS + 1], 1, Vec::new());
+        for next in 0..VISITS {
+            let Some(&flow) = queue[..length].get(next) else { break };
             match self.node(flow) {
                 _ if flow.is_none() || !follow(flow) => {}
                 Node::Variable(name) if !found.contains(&name) => found.push(name),
-                Node::Join(a, b) => queue.extend([a, b]),
+                Node::Join(a, b) => (queue[length], queue[length + 1], length) = (a, b, length + 2),
                 _ => {}
             }
         }

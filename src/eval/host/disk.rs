@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::{FileKind, lock};
+use super::{Entries, FileKind, lock};
 use crate::model::Value;
 use crate::sys::{Permission, Stamp, mode_of};
 
@@ -85,10 +85,10 @@ pub fn digest(bytes: &[u8]) -> u64 {
 }
 
 struct Names {
-    sorted: Vec<(Value, Arc<Entry>)>,
+    sorted: Entries,
+    /// In the same order.
+    entries: Vec<Arc<Entry>>,
     positions: FxHashMap<Value, usize>,
-    /// Beside `sorted`, so that going through a large directory touches little memory.
-    kinds: Vec<Option<FileKind>>,
 }
 
 /// What is known of one directory's names.
@@ -135,7 +135,7 @@ impl Listing {
     #[inline]
     pub fn listed_entry(&self, name: &[u8]) -> Option<Option<&Arc<Entry>>> {
         let all = self.all.get()?.as_ref()?;
-        let entry = all.positions.get(name).map(|position| &all.sorted[*position].1);
+        let entry = all.positions.get(name).map(|position| &all.entries[*position]);
         (entry.is_some() || crate::sys::NAMES_MATCH_EXACTLY).then_some(entry)
     }
 
@@ -144,18 +144,16 @@ impl Listing {
     #[inline]
     pub fn listed_kind(&self, name: &[u8], cursor: &mut usize) -> Option<FileKind> {
         let all = self.all.get()?.as_ref()?;
-        let mut near = (*cursor..all.sorted.len()).take(2);
+        let mut near = (*cursor..all.sorted.count()).take(2);
         *cursor = near
-            .find(|position| *all.sorted[*position].0 == *name)
+            .find(|position| all.sorted.get(*position).0 == name)
             .or_else(|| all.positions.get(name).copied())?;
-        all.kinds[*cursor]
+        all.sorted.get(*cursor).1
     }
 
     /// Sorted by name, each with its kind unless it is a link.
-    pub fn kinds(&self) -> impl Iterator<Item = (&Value, Option<FileKind>)> {
-        self.all()
-            .into_iter()
-            .flat_map(|all| all.sorted.iter().map(|(name, _)| name).zip(all.kinds.iter().copied()))
+    pub fn kinds(&self) -> impl Iterator<Item = (&[u8], Option<FileKind>)> {
+        self.all().into_iter().flat_map(|all| all.sorted.iter())
     }
 
     /// The names as the system lists them.
@@ -189,11 +187,9 @@ impl Listing {
             };
             let mut sorted: Vec<_> = found.iter().filter_map(entry).collect();
             sorted.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            Some(Names {
-                positions: sorted.iter().map(|(name, _)| name.clone()).zip(0..).collect(),
-                kinds: sorted.iter().map(|(_, entry)| entry.plain_kind()).collect(),
-                sorted,
-            })
+            let kinds = sorted.iter().map(|(name, entry)| (&name[..], entry.plain_kind())).collect();
+            let (names, entries): (Vec<_>, _) = sorted.into_iter().unzip();
+            Some(Names { sorted: kinds, entries, positions: names.into_iter().zip(0..).collect() })
         };
         self.all.get_or_init(list).as_ref()
     }

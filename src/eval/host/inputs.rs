@@ -182,7 +182,7 @@ impl Reading {
         }
     }
 
-    pub fn entries(&mut self) -> impl Iterator<Item = (&Value, Option<FileKind>)> {
+    pub fn entries(&mut self) -> impl Iterator<Item = (&[u8], Option<FileKind>)> {
         self.listed = true;
         self.listing.kinds()
     }

@@ -1,6 +1,7 @@
 //! The only way from an evaluation to files and processes.
 
 mod disk;
+mod entries;
 mod files;
 mod inputs;
 mod probe;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+pub use entries::Entries;
 pub use files::{FileKind, Files};
 pub use inputs::Inputs;
 pub use probe::{Doubt, Kind, Probe, Probed, Question, Reply, VERDICT, workspace};

@@ -143,8 +143,7 @@ impl<'a> Builder<'_, 'a> {
                 let cached = m.entry(name).map(|entry| entry.value);
                 cached.is_none_or(|cached| cached.text != seen.text).then(|| seen.text.into())
             });
-        let mut reads: Vec<_> = record.reads.iter().filter_map(|place| m.location(*place)).collect();
-        reads.dedup();
+        let reads = record.reads.iter().filter_map(|place| m.location(*place)).collect();
         Trace {
             declaration: (record.declaration).map(|(default, origin, _)| Declaration {
                 default: default.text.into(),

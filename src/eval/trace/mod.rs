@@ -122,7 +122,8 @@ impl<'a> Machine<'a> {
                     .is_some_and(|file| !self.is_standard_module(file.path))
             };
             let place = self.places(site).find(is_own).unwrap_or(self.place);
-            self.record(name).reads.push(place);
+            let reads = &mut self.record(name).reads;
+            reads.extend((!reads.contains(&place)).then_some(place));
         }
     }
 

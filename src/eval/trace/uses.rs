@@ -123,8 +123,8 @@ impl<'a> Machine<'a> {
     pub fn note_computed_name(&mut self, name: &[u8], flow: Flow) {
         if self.place.file != self.recorder.file.0 {
             let file = self.current_file();
-            let is_check = self.is_standard_module(file)
-                && file.rsplit_str("/").next().is_some_and(|it| it.starts_with(b"Check"));
+            let is_check =
+                self.is_standard_module(file) && crate::eval::path::file_name(file).starts_with(b"Check");
             self.recorder.file = (self.place.file, is_check);
         }
         if self.recorder.file.1 {
@@ -180,7 +180,7 @@ impl<'a> Machine<'a> {
         };
         if !self.flows.variables(item.flow).iter().any(is_other_list) {
             self.add_uses(list, How::Contains(item.text));
-        } else if list.split_str(";").any(|other| other == item.text) {
+        } else if crate::eval::list::find_item(&list, &item).is_some() {
             self.add_uses(item.with_flow(list.flow), How::Consumed("if"));
         }
     }

@@ -139,7 +139,8 @@ fn text_commands_give_what_cmake_gives() {
     assert_code(
         r##"
 math(EXPR a "(1 + 2) * -3 % 5 << 2 | 0x10 ^ ~7" OUTPUT_FORMAT HEXADECIMAL)
-string(SHA256 b "text")
+string(REPLACE aa "<>" b "aaab aa a")
+string(SHA256 b2 "text")
 string(UUID c NAMESPACE 6ba7b810-9dad-11d1-80b4-00c04fd430c8 NAME x TYPE SHA1)
 string(GENEX_STRIP "a;$<1:$<2>>;b$<3" d)
 string(MAKE_C_IDENTIFIER "1a-b" e)
@@ -153,7 +154,7 @@ list(SORT k COMPARE NATURAL ORDER DESCENDING)
 list(TRANSFORM k REPLACE "v([0-9])" "\\1-" FOR 1 3 OUTPUT_VARIABLE l)
 set(ENV{SOURCE_DATE_EPOCH} 1234567890)
 string(TIMESTAMP m "%Y-%m-%d %H:%M:%S %a %b %j %U %%" UTC)
-show(a b c d e f g h i j k l m)
+show(a b b2 c d e f g h i j k l m)
 "##,
     );
 }

@@ -17,9 +17,12 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         (b"REGEX", [mode, rest @ ..]) => matching::run(m, *mode, rest)?,
         (b"REPLACE", [old, new, out, inputs @ ..]) if !inputs.is_empty() => {
             let input = joined(m, inputs);
-            let count = if old.is_empty() { 0 } else { input.find_iter(old).count() };
-            m.check_size(input.len() + count * new.len())?;
-            m.assign(*out, if count == 0 { input } else { m.arena.text(input.replace(old, new)) });
+            // The first byte bounds the count, and finding it needs no searcher to be built.
+            let count = old.first().map_or(0, |first| memchr::memchr_iter(*first, &input).count());
+            m.check_size(
+                input.len() + count.min(input.len() / old.len().max(1)) * new.len().saturating_sub(old.len()),
+            )?;
+            m.assign(*out, if count == 0 { input } else { m.arena.text(replace(&input, old, new)) });
         }
         (b"APPEND" | b"PREPEND", [_]) => {}
         (b"APPEND" | b"PREPEND", [variable, inputs @ ..]) => {
@@ -129,6 +132,22 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 
 fn joined<'a>(m: &Machine<'a>, inputs: &[Val<'a>]) -> Val<'a> {
     if let [only] = inputs { *only } else { Val::new(m.arena.join(inputs, b"")) }
+}
+
+fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+    if text.len() > 512 {
+        return text.replace(old, new);
+    }
+    let (mut result, mut copied) = (Vec::with_capacity(text.len() + new.len()), 0);
+    for start in memchr::memchr_iter(old[0], text) {
+        if start >= copied && text[start..].starts_with(old) {
+            result.extend_from_slice(&text[copied..start]);
+            result.extend_from_slice(new);
+            copied = start + old.len();
+        }
+    }
+    result.extend_from_slice(&text[copied..]);
+    result
 }
 
 pub fn strip(text: &[u8]) -> &[u8] {

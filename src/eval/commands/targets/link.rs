@@ -1,7 +1,5 @@
 //! `target_link_libraries` and `link_libraries`.
 
-use bstr::ByteSlice;
-
 use super::create::is_target_name;
 use crate::eval::commands::properties::{Owner, Write};
 use crate::eval::commands::string::has_expression;
@@ -66,7 +64,8 @@ fn items<'a>(m: &Machine<'a>, args: &[Val<'a>]) -> Step<Vec<Item<'a>>> {
                     None => items.push(Item { library: arg, condition: qualifier.take().flatten(), scope }),
                 }
                 if m.version.at_least(3, 24) && (open > 0 || has_expression(&arg)) {
-                    open = (open + arg.find_iter("$<").count()).saturating_sub(arg.find_iter(">").count());
+                    open = (open + arg.windows(2).filter(|pair| pair == b"$<").count())
+                        .saturating_sub(memchr::memchr_iter(b'>', &arg).count());
                 }
             }
         }

@@ -10,6 +10,7 @@ use std::time::SystemTime;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Entries;
 use super::disk::{Disk, Entry, Shape};
 use super::inputs::{Asked, Reading};
 use crate::model::Value;
@@ -205,35 +206,29 @@ impl<'h> Files<'h> {
 
     /// The names in a directory, sorted.
     pub fn list(&mut self, directory: &[u8]) -> Vec<Box<[u8]>> {
-        self.entries(directory, |_, _| true).iter().map(|(name, _)| name[..].into()).collect()
+        self.entries(directory, |_, _| true).iter().map(|(name, _)| name.into()).collect()
     }
 
     /// The wanted names in a directory, sorted, each with its kind unless it is a link.
-    pub fn entries(
-        &mut self,
-        directory: &[u8],
-        wanted: impl Fn(&[u8], Option<FileKind>) -> bool,
-    ) -> Vec<(Value, Option<FileKind>)> {
-        let Some(id) = self.directory(directory, 0) else { return Vec::new() };
+    pub fn entries(&mut self, directory: &[u8], wanted: impl Fn(&[u8], Option<FileKind>) -> bool) -> Entries {
+        let Some(id) = self.directory(directory, 0) else { return Entries::default() };
         let Directory { reading, written, is_listed, .. } = &mut self.directories[id];
         *is_listed = true;
         let on_disk = reading.iter_mut().flat_map(Reading::entries);
-        let on_disk = on_disk.filter(|(name, kind)| wanted(name, *kind) && !written.contains_key(&name[..]));
-        let mut entries: Vec<_> = on_disk.map(|(name, kind)| (name.clone(), kind)).collect();
-        let sorted = entries.len();
-        for (name, written) in written.iter() {
-            let kind = match written {
-                Written::File(_) => Some(FileKind::File),
-                Written::Directory => Some(FileKind::Directory),
-                Written::Link(_) => None,
-                Written::Removed => continue,
-            };
-            entries.extend(wanted(name, kind).then(|| (name[..].into(), kind)));
+        let is_wanted = |(name, kind): &(&[u8], Option<FileKind>)| wanted(name, *kind);
+        if written.is_empty() {
+            return on_disk.filter(is_wanted).collect();
         }
-        if entries.len() > sorted {
-            entries.sort_by(|a, b| a.0.cmp(&b.0));
-        }
-        entries
+        let in_overlay = written.iter().filter_map(|(name, written)| match written {
+            Written::File(_) => Some((&name[..], Some(FileKind::File))),
+            Written::Directory => Some((&name[..], Some(FileKind::Directory))),
+            Written::Link(_) => Some((&name[..], None)),
+            Written::Removed => None,
+        });
+        let on_disk = on_disk.filter(|(name, _)| !written.contains_key(*name));
+        let mut entries: Vec<_> = on_disk.chain(in_overlay).filter(is_wanted).collect();
+        entries.sort_by_key(|(name, _)| *name);
+        entries.into_iter().collect()
     }
 
     /// The wanted names, as the system would list them. Those of the overlay come last.

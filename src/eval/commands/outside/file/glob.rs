@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::relative_path;
 use crate::eval::flow::Flow;
-use crate::eval::host::FileKind;
+use crate::eval::host::{Entries, FileKind};
 use crate::eval::machine::{Machine, Mode, Step, fail};
 use crate::eval::path;
 use crate::eval::value::Val;
@@ -84,7 +84,7 @@ fn paths(found: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The wanted names in a directory. Any doubt about them joins the running command's flow.
 pub fn list(m: &mut Machine<'_>, directory: &[u8], wanted: impl Fn(&[u8]) -> bool) -> Vec<Value> {
-    entries(m, directory, &wanted, |name, _| wanted(name)).into_iter().map(|(name, _)| name).collect()
+    entries(m, directory, &wanted, |name, _| wanted(name)).iter().map(|(name, _)| name.into()).collect()
 }
 
 fn entries(
@@ -92,12 +92,12 @@ fn entries(
     directory: &[u8],
     matters: impl Fn(&[u8]) -> bool,
     wanted: impl Fn(&[u8], Option<FileKind>) -> bool,
-) -> Vec<(Value, Option<FileKind>)> {
+) -> Entries {
     if let Some(token) = m.world.unknown_name_in(directory, matters) {
         m.absorb(Flow::from_token(token));
     }
     let entries = m.world.entries(directory, wanted);
-    m.toil(20 + entries.len());
+    m.toil(20 + entries.count());
     entries
 }
 
@@ -149,8 +149,10 @@ impl Search<'_> {
             return self.walk(m, directory, part);
         }
         m.tick()?;
-        for (name, kind) in entries(m, directory, |name| matches(part, name), |name, _| matches(part, name)) {
-            let path = [directory, b"/", &name].concat();
+        for (name, kind) in
+            entries(m, directory, |name| matches(part, name), |name, _| matches(part, name)).iter()
+        {
+            let path = [directory, b"/", name].concat();
             self.is_fragile |= kind.is_none();
             if !deeper.is_empty() {
                 self.descend(m, &path, deeper)?;
@@ -171,9 +173,11 @@ impl Search<'_> {
         let mut waiting: Vec<(Vec<u8>, bool)> = Vec::new();
         for (name, kind) in entries(m, directory, may_be_wanted, |name, kind| {
             kind != Some(FileKind::File) || matches(pattern, name)
-        }) {
+        })
+        .iter()
+        {
             path.truncate(directory.len() + 1);
-            path.extend_from_slice(&name);
+            path.extend_from_slice(name);
             let is_due = |(inner, _): &mut (Vec<u8>, bool)| {
                 path.strip_prefix(&inner[..]).is_none_or(|rest| rest > &b"/"[..])
             };
@@ -184,7 +188,7 @@ impl Search<'_> {
             let is_directory = kind.or_else(|| m.world.kind(&path)) == Some(FileKind::Directory);
             self.is_fragile |= is_link;
             if !is_directory || is_link && !self.follows_links {
-                if matches(pattern, &name) {
+                if matches(pattern, name) {
                     self.add(m, &path);
                 }
             } else if !is_link || !self.following.contains(&m.world.real_path(directory)) {
