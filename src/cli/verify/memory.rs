@@ -113,6 +113,11 @@ impl Stored {
                     stored.targets.into_iter().map(StoredTarget::into_target).collect(),
                 );
                 (graph.lists_unused, graph.links_unknown) = (stored.lists_unused, stored.links_unknown);
+                for index in 0..graph.targets.len() {
+                    let mut edges = std::mem::take(&mut graph.targets[index].edges);
+                    edges.iter_mut().for_each(|edge| edge.target = graph.find(&edge.name));
+                    graph.targets[index].edges = edges;
+                }
                 Arc::new(graph)
             }),
         }

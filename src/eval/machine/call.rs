@@ -214,7 +214,8 @@ impl<'a> Machine<'a> {
     /// Calls a function that is handed the name of a variable for its answer: before `inputs`, if
     /// the answer has a `default`, and after them otherwise.
     pub fn ask(&mut self, function: Val<'a>, inputs: &[Val<'a>], default: Option<Val<'a>>) -> Step<Val<'a>> {
-        let (name, answer) = (self.command_symbol(&function), Val::word("_cmake_callback_answer"));
+        let (name, answer) =
+            (self.command_symbol(&function), self.arena.text(format!("_callback_answer_{}", self.depth)));
         let Some(Command::Function(definition)) = self.command(name) else {
             fail!("{function} is not a function")
         };

@@ -81,7 +81,11 @@ impl<'a> Machine<'a> {
             (_, Some(_)) if arg.raw.contains(&b'\\') && arg.raw.contains_str("\\${") => None,
             (Form::Template(pieces), _) => self.fill_template(pieces, bound)?,
             (Form::Invalid(_), Some(_)) => None,
-            (Form::Invalid(problem), None) if self.policy(53) => fatal!("{problem}: {}", arg.raw.as_bstr()),
+            (Form::Invalid(problem), None)
+                if self.policy(53) || (self.policy(10) && is_always_invalid(&arg.raw)) =>
+            {
+                fatal!("{problem}: {}", arg.raw.as_bstr())
+            }
             (Form::Invalid(problem), None) => unmodelled!("{problem}, which old policies may allow"),
         };
         match (value, bound) {
@@ -131,6 +135,8 @@ impl<'a> Machine<'a> {
                         continue;
                     }
                 },
+                Piece::Blank if self.policy(53) => continue,
+                Piece::Blank => fatal!("without policy CMP0053, a variable reference cannot hold a blank"),
                 Piece::Open => {
                     self.open_names.push((text.len(), std::mem::take(&mut flow)));
                     continue;
@@ -195,4 +201,9 @@ impl<'a> Machine<'a> {
         self.note_computed_name(name, name_flow);
         Some(value.with_flow(self.flows.join(value.flow, name_flow.as_control())))
     }
+}
+
+/// The old rules allow more escapes, and more in the name of an environment variable.
+fn is_always_invalid(raw: &[u8]) -> bool {
+    !raw.contains(&b'\\') && !(raw.contains_str("$ENV{") && raw.contains(&b'}'))
 }

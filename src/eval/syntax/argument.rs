@@ -26,6 +26,8 @@ pub enum Piece {
     Variable(Sym),
     /// `@name@`, which only the oldest policies expand.
     Legacy(Sym),
+    /// The name that is open has a blank in it, which the oldest policies do not allow.
+    Blank,
     /// Starts a name that is computed from the pieces up to the matching `Close`.
     Open,
     Close(Domain),
@@ -133,6 +135,10 @@ fn pieces(raw: &[u8], line: u32, symbols: &mut Symbols) -> Result<Vec<Piece>, &'
             }
             _ if open.is_empty() || is_name_byte(*byte) || *byte == b'\n' => text.push(*byte),
             _ => return Err("a variable reference holds a character that no name may have"),
+        }
+        if !open.is_empty() && text.last().is_some_and(u8::is_ascii_whitespace) {
+            flush(&mut pieces, &mut text);
+            pieces.push(Piece::Blank);
         }
     }
     flush(&mut pieces, &mut text);

@@ -16,6 +16,7 @@ fn faulty_commands_fail_where_cmake_fails() {
         "math(EXPR x 1/0)",
         "string(REGEX REPLACE a \"\\\\q\" x a)",
         "include(missing)",
+        "set(ENV{SOURCE_DATE_EPOCH} soon)\nstring(TIMESTAMP x)",
         "add_subdirectory(missing)",
         "function(f a)\nendfunction()\nf()",
         "message(SEND_ERROR first)\nmessage(STATUS \"goes on\")",

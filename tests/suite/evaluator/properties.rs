@@ -52,3 +52,15 @@ target_sources(base PRIVATE b.c)
 "#;
     assert_predicts(&fixture(code), &[]);
 }
+
+#[test]
+fn a_remembered_outcome_is_judged_like_a_new_one() {
+    let code = "enable_language(C)\nadd_library(a a.c)\nadd_library(b a.c)\ntarget_link_libraries(a PUBLIC b m)\n//- a.c\n";
+    let project = Project::new(&fixture(code));
+    let memory = project.root.join("memory");
+    for _ in 0..2 {
+        let verdict =
+            project.cmtune(&["verify", "--json", "--remember", memory.to_str().unwrap()]).ok().json();
+        assert_eq!(verdict["right"], 1);
+    }
+}

@@ -104,6 +104,11 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         (b"TIMESTAMP", [out, rest @ ..])
             if rest.len() <= 2 && rest.get(1).is_none_or(|zone| zone.is("UTC")) =>
         {
+            if m.env(b"SOURCE_DATE_EPOCH")
+                .is_some_and(|time| !time.is_empty() && whole_integer(&time).is_none())
+            {
+                fail!("SOURCE_DATE_EPOCH is not an integer");
+            }
             let text = timestamp::format(m, None, rest);
             m.set(*out, text);
         }
