@@ -205,5 +205,5 @@ impl<'a> Machine<'a> {
 
 /// The old rules allow more escapes, and more in the name of an environment variable.
 fn is_always_invalid(raw: &[u8]) -> bool {
-    !raw.contains(&b'\\') && !(raw.contains_str("$ENV{") && raw.contains(&b'}'))
+    !(raw.contains(&b'\\') || raw.contains_str("$ENV{") && raw.contains(&b'}'))
 }

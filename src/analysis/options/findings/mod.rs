@@ -39,7 +39,8 @@ pub fn findings(cx: Context) -> Vec<Finding> {
     found.extend(reported.into_iter().chain(missing));
     found.extend(stale::findings(cx));
     // A misspelt value is the better explanation of the failure that it causes.
-    found.sort_by_key(|finding| (finding.severity, finding.code == Code::Overridden));
+    // The project's standing warnings would hide what an edit has just brought.
+    found.sort_by_key(|it| (it.severity, it.code == Code::ProjectWarning, it.code == Code::Overridden));
     found
 }
 
