@@ -129,7 +129,7 @@ pub struct Memory {
 impl Memory {
     /// Whether runaway code has blown it up past what is worth keeping.
     pub fn is_bloated(&self) -> bool {
-        self.symbols.count() > 2_000_000 || self.regexes.count() > 20_000
+        self.symbols.count() > 1_000_000 || self.regexes.count() > 20_000
     }
 }
 

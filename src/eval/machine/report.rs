@@ -105,7 +105,7 @@ impl<'a> Machine<'a> {
 
     pub fn message_at(&mut self, site: Site, level: Level, text: String, command: &str) {
         let backtrace = self.backtrace(site);
-        self.work.add_memory(200 + text.len() + 24 * backtrace.0.len());
+        self.work.add_memory(600 + text.len() + 24 * backtrace.0.len());
         self.report.messages.push(Message { level, text, backtrace, command: command.into() });
     }
 

@@ -9,6 +9,9 @@ use crate::model::{Level, is_on};
 /// How many reads of an option are recorded.
 const RECORDED_READS: u8 = 6;
 
+/// What a name counts for towards the memory limit: its cell, its text, and tables that double.
+const NAME_COST: usize = 600;
+
 /// Anything that can name a variable, target or property.
 pub trait Name {
     fn symbol(self, m: &mut Machine<'_>) -> Sym;
@@ -100,6 +103,11 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn make_room(&mut self) {
         if self.variables.cells.len() < self.memory.symbols.count() {
+            let added = self.memory.symbols.count() - self.variables.cells.len();
+            // Names from earlier evaluations come all at once, and are not this one's doing.
+            if !self.variables.cells.is_empty() {
+                self.work.add_memory(added * NAME_COST);
+            }
             self.variables.grow(self.memory.symbols.count());
         }
     }

@@ -15,6 +15,7 @@ fn runaway_code_stops_at_a_limit() {
         ("string(REPEAT x 99999999999 s)", "one value"),
         ("string(REPEAT x 9999999 s)\nwhile(1)\nstring(LENGTH \"${s}\" n)\nendwhile()", "million steps"),
         ("set(CMAKE_MAXIMUM_RECURSION_DEPTH 9999999)\nfunction(f)\nf()\nendfunction()\nf()", "nested blocks"),
+        ("foreach(i RANGE 99999999)\nset(v${i} 1)\nendforeach()", "MiB of values"),
         (&parentheses, "nesting"),
     ] {
         let outcome = Project::new(&fixture(code)).predict(&[]).outcome;
