@@ -16,7 +16,6 @@ fn faulty_commands_fail_where_cmake_fails() {
         "math(EXPR x 1/0)",
         "string(REGEX REPLACE a \"\\\\q\" x a)",
         "include(missing)",
-        "set(ENV{SOURCE_DATE_EPOCH} soon)\nstring(TIMESTAMP x)",
         "add_subdirectory(missing)",
         "function(f a)\nendfunction()\nf()",
         "message(SEND_ERROR first)\nmessage(STATUS \"goes on\")",
@@ -40,4 +39,11 @@ fn faulty_commands_fail_where_cmake_fails() {
             assert_eq!(answer.outcome.result, Verdict::Fails, "{code}");
         }
     }
+}
+
+/// CMake gives this error without a place.
+#[test]
+fn a_source_date_that_is_no_number_fails() {
+    let project = Project::new(&fixture("set(ENV{SOURCE_DATE_EPOCH} soon)\nstring(TIMESTAMP x)"));
+    assert_eq!([project.predict(&[]).outcome.result, project.run(&[]).result], [Verdict::Fails; 2]);
 }
