@@ -83,7 +83,8 @@ impl Events {
 fn forward_input(sender: &Sender<Event>) -> io::Result<()> {
     loop {
         let mut batch = vec![crossterm::event::read()?];
-        while crossterm::event::poll(Duration::ZERO)? {
+        // With no time at all, this reader does not even look.
+        while crossterm::event::poll(Duration::from_micros(100))? {
             batch.push(crossterm::event::read()?);
         }
         let (handled, wait) = mpsc::channel();
