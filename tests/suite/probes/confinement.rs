@@ -104,7 +104,10 @@ fn a_write_outside_the_trees_is_caught_too() {
         "x\n"
     );
     let relative = run(&project, &shell(&project, &format!("cd '{path}'; chmod 701 . || true")));
-    assert!(relative.denial.unwrap().starts_with("write "));
+    // A checkout under the temporary directory lies in a layer from the start, so nothing is refused.
+    let is_caught =
+        relative.changes.iter().any(|(changed, _)| changed.ends_with(elsewhere.path().file_name().unwrap()));
+    assert!(is_caught || relative.denial.is_some_and(|denial| denial.starts_with("write ")));
     before.assert_unchanged();
 }
 
