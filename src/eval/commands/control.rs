@@ -60,16 +60,6 @@ fn include<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     }
     let module =
         (!path::is_absolute(&name)).then(|| m.find_module(&[name.text, b".cmake"].concat())).flatten();
-    let removed_by = match name.text {
-        b"Documentation" => 106,
-        b"WriteCompilerDetectionHeader" => 120,
-        b"Dart" => 145,
-        b"CMakeFindFrameworks" => 173,
-        b"CMakeDetermineVSServicePack" => 196,
-        _ => super::find::module_removed_by(&name),
-    };
-    let module =
-        module.filter(|file| !(removed_by > 0 && m.policy(removed_by) && m.is_standard_module(file)));
     let file = module.unwrap_or_else(|| m.arena.keep(path::collapse(m.source_dir(), name.text)));
     m.absorb_file(file);
     m.insist();

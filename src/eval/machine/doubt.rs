@@ -72,7 +72,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The innermost place outside CMake's own modules, which is the one that a user can act on.
-    fn blamed_place(&self) -> Place {
+    pub fn blamed_place(&self) -> Place {
         let is_own = |place: &Place| {
             self.report.files.get(place.file as usize).is_some_and(|file| !self.is_standard_module(file.path))
         };

@@ -34,6 +34,11 @@ impl<'a> Machine<'a> {
 
     /// Where `include(name)` finds a module; `name` has its `.cmake`.
     pub fn find_module(&mut self, name: &[u8]) -> Option<&'a [u8]> {
+        let is_removed = removed_by(name).is_some_and(|policy| self.policy(policy));
+        self.locate_module(name).filter(|file| !(is_removed && self.is_standard_module(file)))
+    }
+
+    fn locate_module(&mut self, name: &[u8]) -> Option<&'a [u8]> {
         let modules = path::join(self.cmake.root.as_os_str().as_encoded_bytes(), b"Modules");
         let standard = path::join(&modules, name);
         let is_standard = self.world.kind(&standard).is_some();
@@ -136,4 +141,22 @@ impl<'a> Machine<'a> {
         })?;
         Ok(&[])
     }
+}
+
+/// The policy under which CMake no longer has this module.
+fn removed_by(file_name: &[u8]) -> Option<u16> {
+    Some(match file_name.strip_suffix(b".cmake")? {
+        b"FindQt" => 84,
+        b"Documentation" => 106,
+        b"WriteCompilerDetectionHeader" => 120,
+        b"Dart" | b"FindDart" => 145,
+        b"FindCUDA" => 146,
+        b"FindPythonInterp" | b"FindPythonLibs" => 148,
+        b"FindBoost" => 167,
+        b"CMakeFindFrameworks" => 173,
+        b"FindGCCXML" => 188,
+        b"FindCABLE" => 191,
+        b"CMakeDetermineVSServicePack" => 196,
+        _ => return None,
+    })
 }

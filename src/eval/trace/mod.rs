@@ -114,14 +114,7 @@ impl<'a> Machine<'a> {
     pub fn note_read(&mut self, name: Sym) {
         let may_be_input = || self.tracks_data(name) && !self.is_standard_module(self.current_file());
         if self.is_option(name) || may_be_input() {
-            let site = self.here();
-            let is_own = |place: &Place| {
-                self.report
-                    .files
-                    .get(place.file as usize)
-                    .is_some_and(|file| !self.is_standard_module(file.path))
-            };
-            let place = self.places(site).find(is_own).unwrap_or(self.place);
+            let place = self.blamed_place();
             let reads = &mut self.record(name).reads;
             reads.extend((!reads.contains(&place)).then_some(place));
         }

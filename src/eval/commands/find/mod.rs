@@ -41,20 +41,6 @@ pub struct Searched<'a> {
     pub rejected: Vec<(&'a [u8], Val<'a>)>,
 }
 
-/// The policy under which CMake no longer has this module, or 0.
-pub fn module_removed_by(name: &[u8]) -> u16 {
-    match name {
-        b"FindQt" => 84,
-        b"FindDart" => 145,
-        b"FindCUDA" => 146,
-        b"FindPythonInterp" | b"FindPythonLibs" => 148,
-        b"FindBoost" => 167,
-        b"FindGCCXML" => 188,
-        b"FindCABLE" => 191,
-        _ => 0,
-    }
-}
-
 impl Machine<'_> {
     pub fn is_standard_module(&self, file: &[u8]) -> bool {
         crate::eval::path::is_within(file, self.cmake.root.as_os_str().as_encoded_bytes())

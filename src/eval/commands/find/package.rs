@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
+use super::Searched;
 use super::config::{self, Considered};
 use super::places::{Places, environment_paths};
-use super::{Searched, module_removed_by};
 use crate::eval::machine::{Machine, Step, fail, fatal, unmodelled};
 use crate::eval::number::{compare_versions, leading_integer};
 use crate::eval::path;
@@ -261,9 +261,6 @@ fn load<'a>(m: &mut Machine<'a>, query: &mut Query<'a>, searched: &mut Searched<
     let module_name = [b"Find", query.name.text].concat();
     let module =
         if query.only_config { None } else { m.find_module(&[&module_name[..], b".cmake"].concat()) };
-    let removed_by = module_removed_by(&module_name);
-    let module =
-        module.filter(|file| !(removed_by > 0 && m.policy(removed_by) && m.is_standard_module(file)));
     let tries_config =
         !query.only_module && (module.is_none() || m.is_on("CMAKE_FIND_PACKAGE_PREFER_CONFIG"));
     let mut considered = Vec::new();
