@@ -8,7 +8,7 @@ use bumpalo::Bump;
 
 use super::arena::Arena;
 use super::generate;
-use super::host::{Host, Inputs, Probe, Settings};
+use super::host::{Files, Host, Inputs, Probe, Settings};
 use super::machine::{Code, Machine, Memory, Mode, Setup};
 use crate::cmake::Cmake;
 use crate::model::{Answer, Cache, Cancel, Cancelled, Request, Verdict};
@@ -30,6 +30,7 @@ pub struct Evaluator {
 struct Workspace {
     memory: Memory,
     bump: Bump,
+    files: Option<Files>,
 }
 
 pub struct Prediction {
@@ -126,11 +127,11 @@ impl Evaluator {
         waits: bool,
     ) -> Result<(Prediction, Vec<Probe>), Cancelled> {
         cancel.check()?;
-        let Workspace { mut memory, mut bump } = self.workspaces().pop().unwrap_or_default();
+        let Workspace { mut memory, mut bump, files } = self.workspaces().pop().unwrap_or_default();
         let run = || {
             Arena::with(&mut bump, |arena| {
                 let mode = if let Job::File(mode, _) = job { mode } else { Mode::Project };
-                let (code, mut world, cmake) = (&Code::default(), self.host.world(request), &self.host.cmake);
+                let (code, mut world, cmake) = (&Code::default(), self.host.world(request, files), &self.host.cmake);
                 if waits {
                     world.wait_for_probes(cancel);
                 }
@@ -154,14 +155,14 @@ impl Evaluator {
                     }
                 };
                 let answer = m.answer(graph);
-                let (inputs, pending) = m.world.finish();
-                (Prediction { answer, inputs }, pending)
+                let (inputs, pending, files) = m.world.finish();
+                ((Prediction { answer, inputs }, pending), files)
             })
         };
         // On this thread rather than a new one, whose memory would all be fresh pages.
-        let result = stacker::grow(STACK_SIZE, run);
+        let (result, files) = stacker::grow(STACK_SIZE, run);
         if !memory.is_bloated() && bump.allocated_bytes() < KEPT_BYTES {
-            self.workspaces().push(Workspace { memory, bump });
+            self.workspaces().push(Workspace { memory, bump, files: Some(files) });
         }
         cancel.check().map(|()| result)
     }

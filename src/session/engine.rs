@@ -97,10 +97,11 @@ impl Engine {
         lock(&self.rules).as_ref().is_none_or(|rules| *rules == self.directory.rules())
     }
 
-    /// What each remembered answer has read.
-    pub fn inputs(&self) -> Vec<Inputs> {
-        let Some(tools) = lock(&self.tools).clone() else { return Vec::new() };
-        lock(&tools.memo).values().map(|prediction| prediction.inputs.clone()).collect()
+    /// The files that the remembered answers have read.
+    pub fn inputs(&self) -> Inputs {
+        let Some(tools) = lock(&self.tools).clone() else { return Inputs::default() };
+        let each: Vec<_> = lock(&tools.memo).values().map(|prediction| prediction.inputs.clone()).collect();
+        Inputs::union(&each)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod plan;
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 pub use self::plan::Plan;
@@ -178,23 +179,23 @@ impl<'a> Machine<'a> {
                 if word.flow.has_data() {
                     self.note_comparison(word, Comparison::Path);
                 }
-                let file = self.tested_path(word);
+                let (file, kind) = self.tested_path(word);
                 match operator {
-                    sym::IS_DIRECTORY => self.world.kind(&file) == Some(FileKind::Directory),
+                    sym::IS_DIRECTORY => kind == Some(FileKind::Directory),
                     sym::IS_SYMLINK => self.world.is_symlink(&file),
                     sym::IS_READABLE => self.world.is_readable(&file),
                     sym::IS_WRITABLE => self.world.is_writable(&file),
                     sym::IS_EXECUTABLE => self.world.is_executable(&file),
-                    _ => self.world.kind(&file).is_some(),
+                    _ => kind.is_some(),
                 }
             }
         })
     }
 
-    fn tested_path(&mut self, word: Val<'a>) -> std::borrow::Cow<'a, [u8]> {
+    fn tested_path(&mut self, word: Val<'a>) -> (Cow<'a, [u8]>, Option<FileKind>) {
         let file = path::under(self.working_dir(), word.text);
-        self.absorb_file(&file);
-        file
+        let kind = self.examine(&file);
+        (file, kind)
     }
 
     fn is_defined(&mut self, word: Val<'a>) -> bool {
@@ -217,7 +218,7 @@ impl<'a> Machine<'a> {
     fn compare(&mut self, operator: Sym, left: Val<'a>, right: Val<'a>) -> Step<bool> {
         if operator == sym::IS_NEWER_THAN {
             self.flow = self.flows.join(left.flow, right.flow);
-            let (left, right) = (self.tested_path(left), self.tested_path(right));
+            let (left, right) = (self.tested_path(left).0, self.tested_path(right).0);
             return Ok(self
                 .world
                 .modified(&left)

@@ -1,10 +1,11 @@
 //! The real file system, asked once about each thing and remembered for all evaluations.
 
 use std::ffi::OsString;
-use std::fs::{self, DirEntry, File, FileType};
+use std::fs::{self, File, FileType};
 use std::hash::{Hash, Hasher};
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
@@ -27,6 +28,7 @@ pub struct Disk {
     listings: ByName<Arc<Listing>>,
     /// Outlives `forget`, so that an unchanged file keeps its `Arc`.
     contents: ByName<Content>,
+    era: AtomicU32,
 }
 
 impl Disk {
@@ -41,6 +43,12 @@ impl Disk {
 
     pub fn forget(&self) {
         lock(&self.listings).clear();
+        self.era.fetch_add(1, Ordering::SeqCst);
+    }
+
+    /// How often it has forgotten.
+    pub fn era(&self) -> u32 {
+        self.era.load(Ordering::SeqCst)
     }
 
     /// These bytes, in the `Arc` that `path` had before if they are the same.
@@ -84,19 +92,12 @@ pub fn digest(bytes: &[u8]) -> u64 {
     hasher.finish()
 }
 
-struct Names {
-    sorted: Entries,
-    /// In the same order.
-    entries: Vec<Arc<Entry>>,
-    positions: FxHashMap<Value, usize>,
-}
-
 /// What is known of one directory's names.
 pub struct Listing {
     pub path: Value,
     pub stamp: Option<Stamp>,
     /// `None` inside if the directory cannot be listed.
-    all: OnceLock<Option<Names>>,
+    all: OnceLock<Option<Entries>>,
     asked: ByName<Option<Arc<Entry>>>,
     order: OnceLock<Vec<OsString>>,
 }
@@ -114,46 +115,33 @@ impl Listing {
     }
 
     pub fn entry(&self, name: &[u8]) -> Option<Arc<Entry>> {
-        if let Some(entry) = self.listed_entry(name) {
-            return entry.cloned();
-        }
         let mut asked = lock(&self.asked);
         if let Some(entry) = asked.get(name) {
             return entry.clone();
         }
-        let path = join(&self.path, name);
-        let entry = fs::symlink_metadata(&path).ok().map(|metadata| Entry::new(path, metadata.file_type()));
-        asked.insert(name.into(), entry.clone());
-        if asked.len() > NAMES_BEFORE_LISTING {
-            drop(asked);
+        if asked.len() >= NAMES_BEFORE_LISTING {
             self.all();
         }
+        let path = join(&self.path, name);
+        let kind = self
+            .listed_kind(name, &mut 0)
+            .unwrap_or_else(|| Some(plain_kind(fs::symlink_metadata(&path).ok()?.file_type())));
+        let entry = kind.map(|kind| Entry::new(path, kind));
+        asked.insert(name.into(), entry.clone());
         entry
     }
 
-    /// `None` if the directory has not been listed, or the list cannot tell.
+    /// What the list says, if it has been read and can tell: whether the name is there, and its
+    /// kind unless it is a link.
     #[inline]
-    pub fn listed_entry(&self, name: &[u8]) -> Option<Option<&Arc<Entry>>> {
-        let all = self.all.get()?.as_ref()?;
-        let entry = all.positions.get(name).map(|position| &all.entries[*position]);
-        (entry.is_some() || crate::sys::NAMES_MATCH_EXACTLY).then_some(entry)
-    }
-
-    /// The kind of a listed name that is no link. Globs are looped over in order, so the name
-    /// is looked for at `cursor` and just after it first.
-    #[inline]
-    pub fn listed_kind(&self, name: &[u8], cursor: &mut usize) -> Option<FileKind> {
-        let all = self.all.get()?.as_ref()?;
-        let mut near = (*cursor..all.sorted.count()).take(2);
-        *cursor = near
-            .find(|position| all.sorted.get(*position).0 == name)
-            .or_else(|| all.positions.get(name).copied())?;
-        all.sorted.get(*cursor).1
+    pub fn listed_kind(&self, name: &[u8], cursor: &mut usize) -> Option<Option<Option<FileKind>>> {
+        let kind = self.all.get()?.as_ref()?.find(name, cursor);
+        (kind.is_some() || crate::sys::NAMES_MATCH_EXACTLY).then_some(kind)
     }
 
     /// Sorted by name, each with its kind unless it is a link.
     pub fn kinds(&self) -> impl Iterator<Item = (&[u8], Option<FileKind>)> {
-        self.all().into_iter().flat_map(|all| all.sorted.iter())
+        self.all().into_iter().flat_map(Entries::iter)
     }
 
     /// The names as the system lists them.
@@ -176,23 +164,21 @@ impl Listing {
         hasher.finish()
     }
 
-    fn all(&self) -> Option<&Names> {
+    fn all(&self) -> Option<&Entries> {
         let list = || {
-            let found: Vec<_> = fs::read_dir(join(&self.path, b"")).ok()?.flatten().collect();
-            let asked = lock(&self.asked);
-            let entry = |found: &DirEntry| {
-                let name = Value::from(&*found.file_name());
-                let known = asked.get(&name[..]).cloned().flatten();
-                Some((name, known.or_else(|| Some(Entry::new(found.path(), found.file_type().ok()?)))?))
-            };
-            let mut sorted: Vec<_> = found.iter().filter_map(entry).collect();
-            sorted.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            let kinds = sorted.iter().map(|(name, entry)| (&name[..], entry.plain_kind())).collect();
-            let (names, entries): (Vec<_>, _) = sorted.into_iter().unzip();
-            Some(Names { sorted: kinds, entries, positions: names.into_iter().zip(0..).collect() })
+            let found = fs::read_dir(join(&self.path, b"")).ok()?.flatten();
+            let mut found: Vec<_> =
+                found.filter_map(|it| Some((it.file_name(), plain_kind(it.file_type().ok()?)))).collect();
+            found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            Some(found.iter().map(|(name, kind)| (name.as_encoded_bytes(), *kind)).collect())
         };
         self.all.get_or_init(list).as_ref()
     }
+}
+
+/// `None` for a link.
+fn plain_kind(file_type: FileType) -> Option<FileKind> {
+    (!file_type.is_symlink()).then_some(if file_type.is_dir() { FileKind::Directory } else { FileKind::File })
 }
 
 fn join(directory: &[u8], name: &[u8]) -> PathBuf {
@@ -206,6 +192,15 @@ pub enum Shape {
     Link(Value),
 }
 
+impl From<FileKind> for Shape {
+    fn from(kind: FileKind) -> Self {
+        match kind {
+            FileKind::File => Self::File,
+            FileKind::Directory => Self::Directory,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Status {
     pub stamp: Stamp,
@@ -217,7 +212,8 @@ pub struct Status {
 /// One name in a directory. Each fact is found out on first use and then never changes.
 pub struct Entry {
     path: PathBuf,
-    file_type: FileType,
+    /// `None` for a link.
+    kind: Option<FileKind>,
     shape: OnceLock<Shape>,
     permissions: OnceLock<u8>,
     status: OnceLock<Option<Status>>,
@@ -225,10 +221,10 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn new(path: PathBuf, file_type: FileType) -> Arc<Self> {
+    fn new(path: PathBuf, kind: Option<FileKind>) -> Arc<Self> {
         Arc::new(Self {
             path,
-            file_type,
+            kind,
             shape: OnceLock::new(),
             permissions: OnceLock::new(),
             status: OnceLock::new(),
@@ -236,23 +232,10 @@ impl Entry {
         })
     }
 
-    /// `None` for a link.
-    #[inline]
-    pub fn plain_kind(&self) -> Option<FileKind> {
-        (!self.file_type.is_symlink()).then_some(if self.file_type.is_dir() {
-            FileKind::Directory
-        } else {
-            FileKind::File
-        })
-    }
-
     pub fn shape(&self) -> &Shape {
-        self.shape.get_or_init(|| match self.file_type {
-            it if it.is_symlink() => {
-                Shape::Link(fs::read_link(&self.path).unwrap_or_default().as_path().into())
-            }
-            it if it.is_dir() => Shape::Directory,
-            _ => Shape::File,
+        self.shape.get_or_init(|| match self.kind {
+            None => Shape::Link(fs::read_link(&self.path).unwrap_or_default().as_path().into()),
+            Some(kind) => kind.into(),
         })
     }
 

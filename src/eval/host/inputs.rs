@@ -5,11 +5,11 @@ use std::fmt;
 use std::fs;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::disk::{Disk, Entry, Listing, Shape, digest};
@@ -18,15 +18,16 @@ use super::{FileKind, Files, process_environment};
 use crate::model::Value;
 use crate::sys::Stamp;
 
-/// Cheap to clone. Variables that the request itself sets are not among the inputs.
+/// Cheap to clone. They take in what earlier evaluations on the same [`Files`] read. Variables that
+/// the request itself sets are not among them.
 #[derive(Clone, Default)]
 pub struct Inputs(Arc<Recorded>);
 
 #[derive(Default)]
 struct Recorded {
-    readings: Vec<Reading>,
-    /// Made from the readings when first needed, which for most evaluations is never.
-    directories: OnceLock<Vec<DirectoryFacts>>,
+    readings: Vec<Arc<Reading>>,
+    /// In place of the readings, once they have been stored.
+    stored: Vec<DirectoryFacts>,
     rest: Rest,
 }
 
@@ -41,7 +42,7 @@ struct Rest {
 impl Inputs {
     /// `environment` is the process's whole one, if a probe was given it.
     pub(super) fn new(
-        files: Files,
+        files: &Files,
         variables: BTreeMap<Value, Option<Value>>,
         environment: Option<&BTreeMap<Value, Value>>,
         is_complete: bool,
@@ -49,11 +50,19 @@ impl Inputs {
         let variables =
             variables.into_iter().map(|(name, value)| (name, value.as_deref().map(digest))).collect();
         let rest = Rest { variables, environment: environment.map(environment_digest), is_complete };
-        Self(Arc::new(Recorded { readings: files.into_readings(), directories: OnceLock::new(), rest }))
+        Self(Arc::new(Recorded { readings: files.readings(), stored: Vec::new(), rest }))
     }
 
-    pub(super) fn of_files(files: Files) -> Self {
+    pub(super) fn of_files(files: &Files) -> Self {
         Self::new(files, BTreeMap::new(), None, true)
+    }
+
+    /// The files that any of them read.
+    pub fn union(all: &[Self]) -> Self {
+        let mut seen = FxHashSet::default();
+        let readings = all.iter().flat_map(|inputs| &inputs.0.readings);
+        let readings = readings.filter(|reading| seen.insert(Arc::as_ptr(reading))).cloned().collect();
+        Self(Arc::new(Recorded { readings, ..Recorded::default() }))
     }
 
     /// Whether these inputs decide the result. They do not if a probe was pending, was refused
@@ -78,12 +87,13 @@ impl Inputs {
         if rest.environment.is_some_and(|was| was != environment_digest(&now)) {
             return Some("$ENV{*}".into());
         }
-        self.directories().iter().find_map(DirectoryFacts::first_change)
+        let mut stored = self.0.stored.iter();
+        stored.find_map(DirectoryFacts::first_change).or_else(|| self.facts().find_map(|it| it.first_change()))
     }
 
     /// The directories in which a file was read or whose names were listed. Empty once stored.
     pub fn watched(&self) -> impl Iterator<Item = &Path> {
-        let is_watched = |reading: &&Reading| reading.listed || reading.read_entries().next().is_some();
+        let is_watched = |reading: &&Arc<Reading>| reading.listed || reading.read_entries().next().is_some();
         self.0
             .readings
             .iter()
@@ -98,12 +108,12 @@ impl Inputs {
             self.0.readings.iter().filter(|reading| !reading.listing.path.to_path().starts_with(&except));
         let stored = outside.filter(|reading| !is_kernel_file(&reading.listing.path));
         stored
-            .flat_map(Reading::read_entries)
+            .flat_map(|reading| reading.read_entries())
             .any(|entry| entry.status().is_some_and(|it| it.stamp.time() > time))
     }
 
-    fn directories(&self) -> &[DirectoryFacts] {
-        self.0.directories.get_or_init(|| self.0.readings.iter().map(Reading::facts).collect())
+    fn facts(&self) -> impl Iterator<Item = DirectoryFacts> {
+        self.0.readings.iter().map(|reading| reading.facts())
     }
 }
 
@@ -119,14 +129,15 @@ impl fmt::Debug for Inputs {
 
 impl Serialize for Inputs {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.directories(), &self.0.rest).serialize(serializer)
+        let facts: Vec<_> = self.facts().collect();
+        (Vec::from_iter(self.0.stored.iter().chain(&facts)), &self.0.rest).serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Inputs {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (directories, rest) = <(Vec<DirectoryFacts>, Rest)>::deserialize(deserializer)?;
-        Ok(Self(Arc::new(Recorded { readings: Vec::new(), directories: directories.into(), rest })))
+        let (stored, rest) = <(Vec<DirectoryFacts>, Rest)>::deserialize(deserializer)?;
+        Ok(Self(Arc::new(Recorded { readings: Vec::new(), stored, rest })))
     }
 }
 
@@ -146,50 +157,63 @@ impl Asked {
     }
 }
 
-/// One directory on disk, with what one evaluation has asked of it.
+/// One directory on disk, with what has been asked of it. It is shared with earlier inputs until
+/// something new is asked.
+#[derive(Clone)]
 pub(super) struct Reading {
     pub listing: Arc<Listing>,
     listed: bool,
-    cursor: usize,
-    positions: FxHashMap<Box<[u8]>, usize>,
-    entries: Vec<(Option<Arc<Entry>>, Asked)>,
+    entries: FxHashMap<Box<[u8]>, Known>,
+}
+
+#[derive(Clone)]
+struct Known {
+    entry: Option<Arc<Entry>>,
+    /// Beside the name, since it is what most questions are after.
+    shape: Option<Shape>,
+    asked: Asked,
 }
 
 impl Reading {
     pub fn new(listing: Arc<Listing>) -> Self {
-        Self { listing, listed: false, cursor: 0, positions: FxHashMap::default(), entries: Vec::new() }
+        Self { listing, listed: false, entries: FxHashMap::default() }
     }
 
-    pub fn entry(&mut self, name: &[u8], question: Asked) -> Option<&Arc<Entry>> {
-        let position = self.positions.get(name).copied().unwrap_or_else(|| {
-            self.positions.insert(name.into(), self.entries.len());
-            self.entries.push((self.listing.entry(name), Asked::SHAPE));
-            self.entries.len() - 1
-        });
-        let (entry, asked) = &mut self.entries[position];
-        asked.0 |= question.0;
-        entry.as_ref()
+    pub fn entry<'r>(self: &'r mut Arc<Self>, name: &[u8], question: Asked) -> Option<&'r Arc<Entry>> {
+        if self.entries.get(name).is_none_or(|known| question.0 & !known.asked.0 != 0) {
+            let Self { listing, entries, .. } = Arc::make_mut(self);
+            let look = || {
+                let entry = listing.entry(name);
+                Known { shape: entry.as_ref().map(|entry| entry.shape().clone()), entry, asked: question }
+            };
+            entries.entry(name.into()).or_insert_with(look).asked.0 |= question.0;
+        }
+        self.entries.get(name)?.entry.as_ref()
     }
 
     #[inline]
-    pub fn shape(&mut self, name: &[u8]) -> Option<Shape> {
+    pub fn shape(self: &mut Arc<Self>, name: &[u8], cursor: &mut usize) -> Option<Shape> {
+        if let Some(known) = self.entries.get(name) {
+            return known.shape.clone();
+        }
         // The digest of a list vouches for all but where a link leads.
-        match self.listed.then(|| self.listing.listed_kind(name, &mut self.cursor)).flatten() {
-            Some(FileKind::File) => Some(Shape::File),
-            Some(FileKind::Directory) => Some(Shape::Directory),
-            None if self.listed && matches!(self.listing.listed_entry(name), Some(None)) => None,
-            None => Some(self.entry(name, Asked::SHAPE)?.shape().clone()),
+        match self.listed.then(|| self.listing.listed_kind(name, cursor)).flatten() {
+            Some(Some(Some(kind))) => Some(kind.into()),
+            Some(None) => None,
+            _ => Some(self.entry(name, Asked::SHAPE)?.shape().clone()),
         }
     }
 
-    pub fn entries(&mut self) -> impl Iterator<Item = (&[u8], Option<FileKind>)> {
-        self.listed = true;
+    pub fn names<'r>(self: &'r mut Arc<Self>) -> impl Iterator<Item = (&'r [u8], Option<FileKind>)> {
+        if !self.listed {
+            Arc::make_mut(self).listed = true;
+        }
         self.listing.kinds()
     }
 
     fn read_entries(&self) -> impl Iterator<Item = &Entry> {
         let is_read = |asked: &Asked| asked.has(Asked::CONTENT) || asked.has(Asked::STATUS);
-        self.entries.iter().filter(move |(_, asked)| is_read(asked)).filter_map(|(entry, _)| entry.as_deref())
+        self.entries.values().filter(move |known| is_read(&known.asked)).filter_map(|it| it.entry.as_deref())
     }
 
     fn facts(&self) -> DirectoryFacts {
@@ -200,8 +224,7 @@ impl Reading {
             shapes: Vec::new(),
             details: Vec::new(),
         };
-        for (name, position) in &self.positions {
-            let (entry, asked) = &self.entries[*position];
+        for (name, Known { entry, asked, .. }) in &self.entries {
             facts.shapes.push((name[..].into(), entry.as_ref().map(|entry| entry.shape().clone())));
             let details = entry.iter().flat_map(|entry| Detail::all(entry, *asked));
             facts.details.extend(details.map(|detail| (name[..].into(), detail)));

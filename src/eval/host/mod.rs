@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use entries::Entries;
-pub use files::{FileKind, Files};
+pub use files::{Basis, FileKind, Files};
 pub use inputs::Inputs;
 pub use probe::{Doubt, Kind, Probe, Probed, Question, Reply, VERDICT, workspace};
 pub use world::World;
@@ -41,7 +41,7 @@ pub struct Host {
 /// The part of the host that running probes keep alive.
 struct Shared {
     settings: Settings,
-    disk: Disk,
+    disk: Arc<Disk>,
     environment: BTreeMap<Value, Value>,
     memory: Memory,
     queue: Queue,
@@ -55,7 +55,7 @@ impl Host {
         let shared = Shared {
             memory: Memory::new(settings.cache_dir.as_deref()),
             settings,
-            disk: Disk::default(),
+            disk: Arc::default(),
             environment: process_environment(),
             queue: Queue::default(),
             generation: AtomicU32::new(0),
@@ -64,8 +64,10 @@ impl Host {
         Self { cmake: cmake.clone(), shared: Arc::new(shared) }
     }
 
-    pub fn world(&self, request: &Request) -> World<'_> {
-        World::new(&self.shared, request)
+    /// `files` are those that an earlier world of this host has left.
+    pub fn world(&self, request: &Request, files: Option<Files>) -> World<'_> {
+        let files = files.and_then(Files::cleared).unwrap_or_else(|| Files::new(&self.shared.disk));
+        World::new(&self.shared, request, files)
     }
 
     /// Makes later evaluations look at the files again, and run the project's processes again.

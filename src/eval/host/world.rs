@@ -16,7 +16,7 @@ const MAX_PENDING: usize = 1000;
 /// The files (through `Deref`), the environment and the probes of one evaluation.
 pub struct World<'h> {
     host: &'h Arc<Shared>,
-    files: Files<'h>,
+    files: Files,
     place: Place,
     /// By the request and by the project.
     changed_variables: BTreeMap<Value, Option<Value>>,
@@ -35,12 +35,11 @@ enum Recalled {
 }
 
 impl<'h> World<'h> {
-    pub(super) fn new(host: &'h Arc<Shared>, request: &Request) -> Self {
+    pub(super) fn new(host: &'h Arc<Shared>, request: &Request, mut files: Files) -> Self {
         let place = Place {
             source_dir: request.source_dir.as_path().into(),
             build_dir: request.build_dir.as_path().into(),
         };
-        let mut files = Files::new(&host.disk);
         files.make_directory(&[&place.build_dir, &b"/CMakeFiles"[..]].concat());
         Self {
             host,
@@ -137,11 +136,11 @@ impl<'h> World<'h> {
         }
     }
 
-    /// What was read, and the probes that have no answer yet.
-    pub fn finish(self) -> (Inputs, Vec<Probe>) {
+    /// What was read, the probes that have no answer yet, and the files for the next world.
+    pub fn finish(self) -> (Inputs, Vec<Probe>, Files) {
         let environment = self.probed.then_some(&self.host.environment);
         let is_complete = !self.volatile && self.pending.is_empty();
-        (Inputs::new(self.files, self.read_variables, environment, is_complete), self.pending)
+        (Inputs::new(&self.files, self.read_variables, environment, is_complete), self.pending, self.files)
     }
 
     fn recall(&mut self, question: &Question, keys: Keys) -> Recalled {
@@ -201,10 +200,10 @@ fn change(environment: &mut BTreeMap<Value, Value>, name: &Value, value: &Option
     };
 }
 
-impl<'h> Deref for World<'h> {
-    type Target = Files<'h>;
+impl Deref for World<'_> {
+    type Target = Files;
 
-    fn deref(&self) -> &Files<'h> {
+    fn deref(&self) -> &Files {
         &self.files
     }
 }

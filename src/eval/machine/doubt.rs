@@ -3,6 +3,7 @@
 
 use super::{Body, Machine, Place};
 use crate::eval::flow::Flow;
+use crate::eval::host::FileKind;
 use crate::eval::symbols::{MATCH_GROUPS, Sym, sym};
 use crate::eval::syntax::{Argument, Call, Condition, Kind};
 use crate::model::Unknown;
@@ -69,6 +70,14 @@ impl<'a> Machine<'a> {
         if let Some(token) = self.world.unknown(path) {
             self.absorb(Flow::from_token(token));
         }
+    }
+
+    /// What is at a path, with any doubt about that absorbed.
+    #[inline]
+    pub fn examine(&mut self, path: &[u8]) -> Option<FileKind> {
+        let (kind, doubt) = self.world.examine(path);
+        self.absorb(doubt.map_or(Flow::NONE, Flow::from_token));
+        kind
     }
 
     /// The innermost place outside CMake's own modules, which is the one that a user can act on.

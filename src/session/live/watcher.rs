@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 
 use super::{Message, Outbox};
-use crate::eval::host::Inputs;
 use crate::session::directory::{Directory, Store};
 use crate::session::engine::{Engine, lock};
 use crate::sys::{Nudge, Watch, Woken};
@@ -50,8 +49,7 @@ fn extend(watch: &mut Watch, (directory, engine): &Subject) -> bool {
     let build_or_parent = build_dir.ancestors().take(2).find(|path| path.is_dir());
     let own = [source_dir.clone(), Store::of(source_dir).path, Store::of(build_dir).path];
     let inputs = engine.inputs();
-    let read = inputs.iter().flat_map(Inputs::watched);
-    let all = own.iter().map(|path| path.as_path()).chain(build_or_parent).chain(read);
+    let all = own.iter().map(|path| path.as_path()).chain(build_or_parent).chain(inputs.watched());
     all.fold(false, |any_new, path| watch.add(path) | any_new)
 }
 
@@ -59,6 +57,6 @@ fn look((directory, engine): Subject) -> Option<Message> {
     let reloaded = (!directory.is_current()).then(|| directory.reload());
     let reloaded = reloaded.filter(|now| !now.as_ref().is_ok_and(|now| now.is_same(&directory)));
     let is_current =
-        reloaded.is_none() && engine.are_rules_current() && engine.inputs().iter().all(Inputs::is_current);
+        reloaded.is_none() && engine.are_rules_current() && engine.inputs().is_current();
     (!is_current).then_some(Message::Changed(directory, reloaded))
 }

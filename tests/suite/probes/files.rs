@@ -21,7 +21,7 @@ fn random_writes_look_as_they_do_on_disk() {
         [&seen, &real].iter().for_each(|project| symlink("a/b", project.source.join("c")).unwrap());
         let before = Snapshot::of(&seen.root);
         let host = Host::new(seen.cmake, Settings::default());
-        let mut world = host.world(&seen.request(&[]));
+        let mut world = host.world(&seen.request(&[]), None);
         for step in 0..150 {
             let name = (0..random.usize(1..4))
                 .map(|_| ["a", "b", "c"][random.usize(..3)])
@@ -85,7 +85,7 @@ fn inputs_notice_what_was_read_and_nothing_else() {
     for (index, (change, stays_current)) in changes.into_iter().enumerate() {
         let project = Project::new("//- read\n1\n//- listed/old\n//- tool\n");
         let host = Host::new(project.cmake, Settings::default());
-        let mut world = host.world(&project.request(&[]));
+        let mut world = host.world(&project.request(&[]), None);
         let path = |name: &str| project.source.join(name).into_os_string().into_encoded_bytes();
         let _ = (world.read(&path("read")), world.list(&path("listed")), world.kind(&path("missing/below")));
         assert!(!world.is_executable(&path("tool")));
@@ -102,7 +102,7 @@ fn a_refresh_shows_edits_and_keeps_unchanged_files() {
     let project = Project::new("//- same\n1\n//- edited\n1\n");
     let host = Host::new(project.cmake, Settings::default());
     let read =
-        |name: &str| host.world(&project.request(&[])).read(bytes(&project.source.join(name))).unwrap();
+        |name: &str| host.world(&project.request(&[]), None).read(bytes(&project.source.join(name))).unwrap();
     let (same, _) = (read("same"), read("edited"));
     project.write("edited", "2");
     host.refresh();

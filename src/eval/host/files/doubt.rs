@@ -4,7 +4,7 @@ use super::{DirectoryId, FileKind, Files, Mark, ROOT, is_dots, split};
 use crate::eval::host::disk::Shape;
 use crate::eval::path::is_within;
 
-impl Files<'_> {
+impl Files {
     #[inline]
     pub fn has_unknowns(&self) -> bool {
         !self.unknown.is_empty()
@@ -20,6 +20,20 @@ impl Files<'_> {
             Mark::Known => None,
             Mark::Unknown(token) => Some(token),
             Mark::Absences(token) => self.kind(path).is_none().then_some(token),
+        }
+    }
+
+    /// Both [`Self::kind`] and [`Self::unknown`], in one step for most paths.
+    #[inline]
+    pub fn examine(&mut self, path: &[u8]) -> (Option<FileKind>, Option<u32>) {
+        match self.place(path).filter(|place| !self.is_under_marks(place.directory)) {
+            Some(place) => match self.shape(place.directory, &place.name) {
+                None => (None, None),
+                Some(Shape::File) => (Some(FileKind::File), None),
+                Some(Shape::Directory) => (Some(FileKind::Directory), None),
+                Some(Shape::Link(_)) => (self.kind(path), self.unknown(path)),
+            },
+            None => (self.kind(path), self.unknown(path)),
         }
     }
 
@@ -59,11 +73,8 @@ impl Files<'_> {
     }
 
     fn add_mark(&mut self, key: Vec<u8>, mark: Mark) {
-        let own = self.directory(&key, 0);
         let above = self.nearest(&key).map_or(ROOT, |(directory, _)| directory);
-        if own.is_some() || self.directories[above].is_listed {
-            self.from_lists.clear();
-        }
+        self.descend(above, |directory| !std::mem::replace(&mut directory.is_under_marks, true));
         self.directories[above].has_marks = true;
         self.unknown.insert(key, mark);
     }
@@ -78,9 +89,7 @@ impl Files<'_> {
     }
 
     pub(super) fn is_under_marks(&self, directory: DirectoryId) -> bool {
-        let mut above =
-            std::iter::successors(Some(directory), |id| (*id != ROOT).then(|| self.directories[*id].parent));
-        self.has_unknowns() && above.any(|id| self.directories[id].has_marks)
+        self.has_unknowns() && self.directories[directory].is_under_marks
     }
 
     fn mark(&mut self, path: &[u8]) -> Mark {

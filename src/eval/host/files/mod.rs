@@ -1,22 +1,29 @@
 //! The file system as one evaluation sees it: the disk, under an overlay of the evaluation's writes.
+//!
+//! What was found of the disk serves the next evaluation too, once the overlay has been cleared.
 
+mod derived;
 mod doubt;
 mod resolve;
 mod write;
 
-use std::rc::Rc;
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::derived::Basis;
 use super::Entries;
-use super::disk::{Disk, Entry, Shape};
+use super::disk::{Disk, Entry, Listing, Shape};
 use super::inputs::{Asked, Reading};
 use crate::model::Value;
 use crate::sys::{Permission, Stamp};
 
 const ROOT: DirectoryId = 0;
+/// Past these, what was found is not worth keeping for the next evaluation.
+const KEPT_DIRECTORIES: usize = 200_000;
+const KEPT_BYTES: usize = 64 << 20;
 
 type DirectoryId = usize;
 
@@ -27,19 +34,27 @@ pub enum FileKind {
 }
 
 /// Paths are absolute. Links are followed, except where a method is about the link itself.
-pub struct Files<'h> {
-    disk: &'h Disk,
+pub struct Files {
+    disk: Arc<Disk>,
+    /// The disk's era when this began to look at it.
+    era: u32,
     directories: Vec<Directory>,
-    /// Directories by their spelling, so that a lookup takes one step, not one per component.
-    spelled: FxHashMap<Rc<[u8]>, DirectoryId>,
-    /// The one of them that was last asked for, which is usually the next one too.
-    latest: Option<(Rc<[u8]>, DirectoryId)>,
+    /// By real path, so that a lookup takes one step, not one per component.
+    on_disk: FxHashMap<Value, DirectoryId>,
+    /// Directories of the overlay, and other spellings of any.
+    spelled: FxHashMap<Box<[u8]>, DirectoryId>,
+    /// The directory that was last asked for, which is usually the next one too.
+    latest: (Vec<u8>, DirectoryId),
     absent: FxHashSet<Box<[u8]>>,
+    /// The directories that have been written in, each after its parent if that made it.
+    changed: Vec<DirectoryId>,
+    /// Places in `directories` that an earlier overlay has left.
+    spare: Vec<DirectoryId>,
+    last_version: u64,
     /// By real path.
     unknown: FxHashMap<Vec<u8>, Mark>,
-    /// What callers have worked out from lists of names, by keys of their own. It is emptied when
-    /// a list that was given out may have changed.
-    pub from_lists: FxHashMap<Vec<u8>, Value>,
+    derived: FxHashMap<Box<[u8]>, (Value, Basis)>,
+    derived_bytes: usize,
 }
 
 /// What is known of a path and all under it. The nearest mark holds.
@@ -51,22 +66,47 @@ enum Mark {
     Absences(u32),
 }
 
+#[derive(Default)]
 struct Directory {
     /// Free of links, and empty for the root.
     path: Value,
     parent: DirectoryId,
     /// `None` for a directory of the overlay alone.
-    reading: Option<Reading>,
-    children: FxHashMap<Box<[u8]>, DirectoryId>,
+    reading: Option<Arc<Reading>>,
+    /// Where in the listing the last name was found.
+    cursor: usize,
+    /// Those on disk.
+    children: Vec<DirectoryId>,
     written: FxHashMap<Box<[u8]>, Written>,
-    is_listed: bool,
+    /// 0 while its names are those on disk, and a new number after each change.
+    version: u64,
+    /// The overlay has removed or replaced it, or one above it.
+    is_hidden: bool,
     /// It has a mark, or is the nearest directory above one.
     has_marks: bool,
+    /// It or one above it has marks.
+    is_under_marks: bool,
+}
+
+impl Directory {
+    fn on_disk(listing: Arc<Listing>, parent: DirectoryId) -> Self {
+        let path = listing.path.clone();
+        Self { path, parent, reading: Some(Arc::new(Reading::new(listing))), ..Self::default() }
+    }
+
+    /// The directories in it that have been met.
+    fn inner(&self) -> impl Iterator<Item = DirectoryId> {
+        let made = self.written.values().filter_map(|written| match written {
+            Written::Directory(id) => Some(*id),
+            _ => None,
+        });
+        self.children.iter().copied().chain(made)
+    }
 }
 
 enum Written {
     File(WrittenFile),
-    Directory,
+    Directory(DirectoryId),
     Link(Value),
     Removed,
 }
@@ -95,38 +135,70 @@ impl WrittenFile {
 }
 
 /// Where a path leads. Nothing need be there, and an empty name stands for the root.
-struct Place {
+struct Place<'p> {
     directory: DirectoryId,
-    name: Vec<u8>,
+    name: Cow<'p, [u8]>,
 }
 
-impl<'h> Files<'h> {
-    pub(super) fn new(disk: &'h Disk) -> Self {
+impl Files {
+    pub(super) fn new(disk: &Arc<Disk>) -> Self {
         let mut files = Self {
-            disk,
+            disk: Arc::clone(disk),
+            era: disk.era(),
             directories: Vec::new(),
+            on_disk: FxHashMap::default(),
             spelled: FxHashMap::default(),
-            latest: None,
+            latest: (Vec::new(), ROOT),
             absent: FxHashSet::default(),
+            changed: Vec::new(),
+            spare: Vec::new(),
+            last_version: 0,
             unknown: FxHashMap::default(),
-            from_lists: FxHashMap::default(),
+            derived: FxHashMap::default(),
+            derived_bytes: 0,
         };
-        files.add_directory(Value::default(), ROOT, Some(disk.listing(b"")));
+        files.add_from_disk(b"", ROOT);
         files
     }
 
+    /// The same without the overlay, unless the disk has been looked at anew.
+    pub(super) fn cleared(mut self) -> Option<Self> {
+        let is_small = self.directories.len() < KEPT_DIRECTORIES && self.derived_bytes < KEPT_BYTES;
+        if self.era != self.disk.era() || !is_small {
+            return None;
+        }
+        self.spare.clear();
+        for (id, directory) in self.directories.iter_mut().enumerate() {
+            directory.written.clear();
+            (directory.version, directory.is_hidden) = (0, false);
+            (directory.has_marks, directory.is_under_marks) = (false, false);
+            self.spare.extend(directory.reading.is_none().then_some(id));
+        }
+        self.forget_spellings();
+        self.absent.clear();
+        self.changed.clear();
+        self.unknown.clear();
+        Some(self)
+    }
+
+    fn forget_spellings(&mut self) {
+        self.latest = (Vec::new(), ROOT);
+        self.spelled.clear();
+    }
+
+    /// Visits a directory and, where the visit says so, those that have been met in it.
+    fn descend(&mut self, top: DirectoryId, mut visit: impl FnMut(&mut Directory) -> bool) {
+        let mut unvisited = vec![top];
+        while let Some(id) = unvisited.pop() {
+            if visit(&mut self.directories[id]) {
+                unvisited.extend(self.directories[id].inner());
+            }
+        }
+    }
+
+    #[inline]
     pub fn kind(&mut self, path: &[u8]) -> Option<FileKind> {
-        let (parent, name) = split(path)?;
-        if is_dots(name) {
-            return self.directory(path, 0).map(|_| FileKind::Directory);
-        }
-        let directory = self.directory(parent, 0)?;
-        let mut shape = self.shape(directory, name)?;
-        if matches!(shape, Shape::Link(_)) {
-            let place = self.follow(path)?;
-            shape = self.shape(place.directory, &place.name)?;
-        }
-        Some(if shape == Shape::Directory { FileKind::Directory } else { FileKind::File })
+        Some(if self.arrive(path)?.1? == Shape::Directory { FileKind::Directory } else { FileKind::File })
     }
 
     pub fn is_symlink(&mut self, path: &[u8]) -> bool {
@@ -157,8 +229,8 @@ impl<'h> Files<'h> {
 
     /// The path without links and dots. One that leads nowhere is returned as it is.
     pub fn real_path(&mut self, path: &[u8]) -> Vec<u8> {
-        match self.follow(path) {
-            Some(place) if self.shape(place.directory, &place.name).is_some() => self.path_of(&place),
+        match self.arrive(path) {
+            Some((place, Some(_))) => self.path_of(place.directory, &place.name),
             _ => path.to_vec(),
         }
     }
@@ -167,7 +239,7 @@ impl<'h> Files<'h> {
         let place = self.follow(path)?;
         match self.written(&place) {
             Some(Written::File(file)) => Some(file.modified),
-            Some(Written::Directory) => Some(SystemTime::now()),
+            Some(Written::Directory(_)) => Some(SystemTime::now()),
             _ => Some(self.entry(&place, Asked::STATUS)?.status()?.modified),
         }
     }
@@ -176,7 +248,7 @@ impl<'h> Files<'h> {
         let place = self.follow(path)?;
         match self.written(&place) {
             Some(Written::File(file)) => Some(file.mode),
-            Some(Written::Directory) => Some(0o755),
+            Some(Written::Directory(_)) => Some(0o755),
             _ => Some(self.entry(&place, Asked::MODE)?.status()?.mode),
         }
     }
@@ -192,7 +264,7 @@ impl<'h> Files<'h> {
 
     /// The content of a regular file, in the same `Arc` for as long as it is unchanged.
     pub fn read(&mut self, path: &[u8]) -> Option<Arc<[u8]>> {
-        let (place, disk) = (self.follow(path)?, self.disk);
+        let (place, disk) = (self.follow(path)?, &Arc::clone(&self.disk));
         match self.written(&place) {
             Some(Written::File(file)) => {
                 if file.shared.is_none() {
@@ -212,16 +284,15 @@ impl<'h> Files<'h> {
     /// The wanted names in a directory, sorted, each with its kind unless it is a link.
     pub fn entries(&mut self, directory: &[u8], wanted: impl Fn(&[u8], Option<FileKind>) -> bool) -> Entries {
         let Some(id) = self.directory(directory, 0) else { return Entries::default() };
-        let Directory { reading, written, is_listed, .. } = &mut self.directories[id];
-        *is_listed = true;
-        let on_disk = reading.iter_mut().flat_map(Reading::entries);
+        let Directory { reading, written, .. } = &mut self.directories[id];
+        let on_disk = reading.iter_mut().flat_map(|reading| reading.names());
         let is_wanted = |(name, kind): &(&[u8], Option<FileKind>)| wanted(name, *kind);
         if written.is_empty() {
             return on_disk.filter(is_wanted).collect();
         }
         let in_overlay = written.iter().filter_map(|(name, written)| match written {
             Written::File(_) => Some((&name[..], Some(FileKind::File))),
-            Written::Directory => Some((&name[..], Some(FileKind::Directory))),
+            Written::Directory(_) => Some((&name[..], Some(FileKind::Directory))),
             Written::Link(_) => Some((&name[..], None)),
             Written::Removed => None,
         });
@@ -250,15 +321,15 @@ impl<'h> Files<'h> {
         Some(self.entry(&place, Asked::STATUS)?.status()?.stamp)
     }
 
-    pub(super) fn into_readings(self) -> Vec<Reading> {
-        self.directories.into_iter().filter_map(|directory| directory.reading).collect()
+    pub(super) fn readings(&self) -> Vec<Arc<Reading>> {
+        self.directories.iter().filter_map(|directory| directory.reading.clone()).collect()
     }
 
     fn permits(&mut self, path: &[u8], permission: Permission) -> bool {
         let Some(place) = self.follow(path) else { return false };
         match self.written(&place) {
             Some(Written::File(file)) => file.mode >> 6 & permission as u32 != 0,
-            Some(Written::Directory) => true,
+            Some(Written::Directory(_)) => true,
             _ if place.name.is_empty() => permission.is_granted("/".as_ref()),
             _ => self
                 .entry(&place, Asked::PERMISSIONS)
@@ -281,11 +352,13 @@ impl<'h> Files<'h> {
 }
 
 /// At the last slash. The root's own path is empty. `None` for a path that no system would take.
+#[inline]
 fn split(path: &[u8]) -> Option<(&[u8], &[u8])> {
     let slash = memchr::memrchr(b'/', path).filter(|_| path.len() < 4096)?;
     Some((&path[..slash], &path[slash + 1..]))
 }
 
+#[inline]
 fn is_dots(name: &[u8]) -> bool {
     matches!(name, b"" | b"." | b"..")
 }

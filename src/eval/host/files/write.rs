@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use bstr::ByteSlice;
 
-use super::{FileKind, Files, Mark, Place, ROOT, Written, WrittenFile, is_dots, split};
+use super::{Directory, DirectoryId, FileKind, Files, Mark, Place, ROOT, Written, WrittenFile, is_dots, split};
 use crate::eval::host::disk::Shape;
 use crate::eval::host::inputs::Asked;
 use crate::eval::path::is_within;
@@ -14,7 +14,7 @@ use crate::sys::confine::Change;
 
 const FILE_MODE: u32 = 0o644;
 
-impl Files<'_> {
+impl Files {
     /// Replaces a file's content, making the directories above it. False if that cannot be done.
     pub fn write(&mut self, path: &[u8], bytes: &[u8]) -> bool {
         self.write_shared(path, Arc::new(bytes.to_vec()), None)
@@ -58,11 +58,11 @@ impl Files<'_> {
     /// Whether the user could really create the path or replace it.
     pub fn may_write(&mut self, path: &[u8]) -> bool {
         let directory = self.nearest(path).map_or(ROOT, |(directory, _)| directory);
-        self.is_writable(&self.path_of(&Place { directory, name: Vec::new() })) || self.is_writable(path)
+        self.is_writable(&self.path_of(directory, b"")) || self.is_writable(path)
     }
 
     pub fn append(&mut self, path: &[u8], bytes: &[u8]) -> bool {
-        let disk = self.disk;
+        let disk = &Arc::clone(&self.disk);
         self.change(path, |file| {
             Arc::make_mut(file.bytes(disk)).extend_from_slice(bytes);
             (file.shared, file.modified) = (None, SystemTime::now());
@@ -92,7 +92,8 @@ impl Files<'_> {
             if self.shape(place.directory, name).is_some() {
                 return false;
             }
-            self.put(place, Written::Directory);
+            let made = self.add_to_overlay(&place);
+            self.put(place, Written::Directory(made));
         }
         true
     }
@@ -115,28 +116,27 @@ impl Files<'_> {
 
     /// The changes that turn the disk into what is seen here, by real path and parents first.
     pub(in crate::eval::host) fn overlay(&mut self) -> Vec<(Value, Change)> {
-        let (mut changes, mut unvisited) = (Vec::new(), vec![ROOT]);
-        while let Some(id) = unvisited.pop() {
+        let mut changes = Vec::new();
+        for &id in &self.changed {
             let directory = &mut self.directories[id];
-            for (name, written) in &mut directory.written {
+            for (name, written) in directory.written.iter_mut().filter(|_| !directory.is_hidden) {
                 let path = Value::from([&directory.path, &b"/"[..], name].concat());
                 // A directory of the overlay starts out empty.
-                if matches!(written, Written::Directory) && directory.reading.is_some() {
+                if matches!(written, Written::Directory(_)) && directory.reading.is_some() {
                     changes.push((path.clone(), Change::Removed));
                 }
                 let change = match written {
                     Written::File(file) => Change::File {
-                        bytes: Arc::clone(file.bytes(self.disk)),
+                        bytes: Arc::clone(file.bytes(&self.disk)),
                         mode: file.mode,
                         modified: file.modified,
                     },
-                    Written::Directory => Change::Directory,
+                    Written::Directory(_) => Change::Directory,
                     Written::Link(target) => Change::Link(target.clone()),
                     Written::Removed => Change::Removed,
                 };
                 changes.push((path, change));
             }
-            unvisited.extend(directory.children.values());
         }
         changes
     }
@@ -162,10 +162,7 @@ impl Files<'_> {
         let Some(place) = self.place_to_write(path) else { return false };
         if !matches!(self.written(&place), Some(Written::File(_))) {
             let file = self.duplicate(path).unwrap_or_else(|| WrittenFile::new(Arc::default(), FILE_MODE));
-            self.directories[place.directory].written.insert(place.name[..].into(), Written::File(file));
-            if self.directories[place.directory].is_listed {
-                self.from_lists.clear();
-            }
+            self.insert(&place, Written::File(file));
         }
         if let Some(Written::File(file)) = self.written(&place) {
             edit(file);
@@ -173,28 +170,67 @@ impl Files<'_> {
         true
     }
 
-    fn place_to_write(&mut self, path: &[u8]) -> Option<Place> {
+    fn place_to_write<'p>(&mut self, path: &'p [u8]) -> Option<Place<'p>> {
         self.make_directory(split(path)?.0);
-        let place = self.follow(path)?;
-        (self.shape(place.directory, &place.name) != Some(Shape::Directory)).then_some(place)
+        let (place, shape) = self.arrive(path)?;
+        (shape != Some(Shape::Directory)).then_some(place)
+    }
+
+    fn add_to_overlay(&mut self, place: &Place) -> DirectoryId {
+        let directory = Directory {
+            path: self.path_of(place.directory, &place.name).into(),
+            parent: place.directory,
+            version: self.next_version(),
+            is_under_marks: self.is_under_marks(place.directory),
+            ..Directory::default()
+        };
+        let id = self.spare.pop().unwrap_or_else(|| {
+            self.directories.push(Directory::default());
+            self.directories.len() - 1
+        });
+        self.directories[id] = directory;
+        id
     }
 
     fn put(&mut self, place: Place, written: Written) {
-        if !matches!(self.shape(place.directory, &place.name), None | Some(Shape::File)) {
-            self.latest = None;
-            self.spelled.clear();
-            self.from_lists.clear();
-            self.directories[place.directory].children.remove(&place.name[..]);
+        let old = self.shape(place.directory, &place.name);
+        if old == Some(Shape::Directory) {
+            self.hide(&place);
         }
-        if self.directories[place.directory].is_listed {
-            self.from_lists.clear();
+        if !matches!(old, None | Some(Shape::File)) {
+            self.forget_spellings();
         }
-        if matches!(written, Written::Directory | Written::Link(_)) {
+        if matches!(written, Written::Directory(_) | Written::Link(_)) {
             self.absent.clear();
         }
-        if self.is_under_marks(place.directory) && !matches!(written, Written::Directory) {
-            self.unknown.insert(self.path_of(&place), Mark::Known);
+        if self.is_under_marks(place.directory) && !matches!(written, Written::Directory(_)) {
+            self.unknown.insert(self.path_of(place.directory, &place.name), Mark::Known);
         }
-        self.directories[place.directory].written.insert(place.name.into(), written);
+        self.insert(&place, written);
+    }
+
+    fn insert(&mut self, place: &Place, written: Written) {
+        let version = self.next_version();
+        let directory = &mut self.directories[place.directory];
+        if directory.written.is_empty() {
+            self.changed.push(place.directory);
+        }
+        directory.version = version;
+        directory.written.insert(place.name[..].into(), written);
+    }
+
+    fn hide(&mut self, place: &Place) {
+        let id = match self.written(place) {
+            Some(Written::Directory(id)) => Some(*id),
+            _ => self.on_disk.get(&self.path_of(place.directory, &place.name)[..]).copied(),
+        };
+        if let Some(id) = id {
+            self.descend(id, |directory| !std::mem::replace(&mut directory.is_hidden, true));
+        }
+    }
+
+    fn next_version(&mut self) -> u64 {
+        self.last_version += 1;
+        self.last_version
     }
 }

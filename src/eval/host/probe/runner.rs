@@ -84,7 +84,7 @@ impl Probe {
             record.look_for_the_time();
         }
         // The facts are those that evaluations see, which the process may not have.
-        let saw_the_facts = newest < Some(time - CLOCK_TICK) && Inputs::of_files(files).is_current();
+        let saw_the_facts = newest < Some(time - CLOCK_TICK) && Inputs::of_files(&files).is_current();
         record.volatile |= !saw_the_facts;
         Some(host.memory.add(self.keys, kind, record, saw_the_facts))
     }

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::relative_path;
 use crate::eval::flow::Flow;
-use crate::eval::host::{Entries, FileKind};
+use crate::eval::host::{Basis, Entries, FileKind};
 use crate::eval::machine::{Machine, Mode, Step, fail};
 use crate::eval::path;
 use crate::eval::value::Val;
@@ -23,8 +23,8 @@ struct Search<'a> {
     found: Vec<u8>,
     /// For each earlier pattern, from [`sorted`].
     lists: Vec<Value>,
-    /// It went by a link or a missing directory, which may change while no list does.
-    is_fragile: bool,
+    /// What the present pattern has gone by. `None` once it has entered a link.
+    basis: Option<Basis>,
 }
 
 pub fn run<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>], recurse: bool) -> Step {
@@ -102,19 +102,18 @@ fn entries(
 }
 
 impl Search<'_> {
-    /// Large projects repeat the same search for each of their targets.
+    /// Large projects repeat the same search for each of their targets, and each edit repeats them all.
     fn expand_once(&mut self, m: &mut Machine<'_>, pattern: &[u8]) -> Step {
         let flags = [self.recurse, self.lists_directories, self.follows_links].map(u8::from);
         let key = [&flags, &self.relative_to.unwrap_or_default()[..], b"\0", pattern].concat();
-        let list = match m.world.from_lists.get(&key).cloned() {
+        let list = match m.world.recall(&key) {
             Some(list) => list,
             None => {
-                self.is_fragile = false;
                 self.expand(m, pattern)?;
                 let list = sorted(&std::mem::take(&mut self.found));
-                if !self.is_fragile && !m.flow.is_unknown() {
+                if let Some(basis) = self.basis.take() {
                     m.spend(key.len() + list.len());
-                    m.world.from_lists.insert(key.clone(), list.clone());
+                    m.world.keep(&key, list.clone(), basis);
                 }
                 list
             }
@@ -139,7 +138,7 @@ impl Search<'_> {
         let is_wild = |at: &usize| b"[?*".contains(&pattern[*at]) && pattern[at - 1] != b'\\';
         let fixed = &pattern[..(1..pattern.len()).find(is_wild).unwrap_or(pattern.len())];
         let (directory, rest) = pattern.split_at(fixed.rfind_byte(b'/').unwrap_or(0));
-        self.is_fragile |= m.world.kind(directory) != Some(FileKind::Directory);
+        self.basis = Some(Basis::new(directory));
         self.descend(m, directory, &path::components(rest).collect::<Vec<_>>())
     }
 
@@ -148,17 +147,16 @@ impl Search<'_> {
         if self.recurse && deeper.is_empty() {
             return self.walk(m, directory, part);
         }
-        m.tick()?;
+        self.begin_list(m, directory)?;
         for (name, kind) in
             entries(m, directory, |name| matches(part, name), |name, _| matches(part, name)).iter()
         {
             let path = [directory, b"/", name].concat();
-            self.is_fragile |= kind.is_none();
+            let is_directory = self.is_directory(m, &path, kind);
             if !deeper.is_empty() {
+                self.basis.take_if(|_| kind.is_none());
                 self.descend(m, &path, deeper)?;
-            } else if self.lists_directories
-                || kind.or_else(|| m.world.kind(&path)) != Some(FileKind::Directory)
-            {
+            } else if self.lists_directories || !is_directory {
                 self.add(m, &path);
             }
         }
@@ -166,7 +164,7 @@ impl Search<'_> {
     }
 
     fn walk(&mut self, m: &mut Machine<'_>, directory: &[u8], pattern: &[u8]) -> Step {
-        m.tick()?;
+        self.begin_list(m, directory)?;
         let may_be_wanted = |name: &[u8]| matches(pattern, name) || !name.contains(&b'.');
         let mut path = [directory, b"/"].concat();
         // Entering `a` only after `a-b` and `a.c` gives the paths in order, which saves sorting them.
@@ -185,8 +183,8 @@ impl Search<'_> {
                 self.enter(m, &inner, is_link, pattern)?;
             }
             let is_link = kind.is_none();
-            let is_directory = kind.or_else(|| m.world.kind(&path)) == Some(FileKind::Directory);
-            self.is_fragile |= is_link;
+            let is_directory = self.is_directory(m, &path, kind);
+            self.basis.take_if(|_| is_link && is_directory && self.follows_links);
             if !is_directory || is_link && !self.follows_links {
                 if matches(pattern, name) {
                     self.add(m, &path);
@@ -199,6 +197,22 @@ impl Search<'_> {
             }
         }
         waiting.iter().rev().try_for_each(|(inner, is_link)| self.enter(m, inner, *is_link, pattern))
+    }
+
+    fn begin_list(&mut self, m: &mut Machine<'_>, directory: &[u8]) -> Step {
+        if let Some(basis) = &mut self.basis {
+            basis.add_list(&mut m.world, directory);
+        }
+        m.tick()
+    }
+
+    /// `kind` is `None` for a link.
+    fn is_directory(&mut self, m: &mut Machine<'_>, path: &[u8], kind: Option<FileKind>) -> bool {
+        let follow = || match &mut self.basis {
+            Some(basis) => basis.follow(&mut m.world, path),
+            None => m.world.kind(path),
+        };
+        kind.or_else(follow) == Some(FileKind::Directory)
     }
 
     fn enter(&mut self, m: &mut Machine<'_>, directory: &[u8], is_link: bool, pattern: &[u8]) -> Step {
