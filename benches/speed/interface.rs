@@ -1,5 +1,6 @@
 //! The rows that time the terminal interfaces, through a pseudo-terminal.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -22,11 +23,15 @@ struct Screen<'a> {
 
 impl<'a> Screen<'a> {
     fn start(directory: &'a Directory, command: &Command) -> Self {
+        Self::with_rows(directory, command, 45)
+    }
+
+    fn with_rows(directory: &'a Directory, command: &Command, rows: u16) -> Self {
         let mut builder = CommandBuilder::new(command.get_program());
         builder.args(command.get_args());
         builder.cwd(&directory.scratch);
         command.get_envs().for_each(|(name, value)| builder.env(name, value.unwrap_or_default()));
-        Self { driver: Driver::start(builder, 160, 45), directory }
+        Self { driver: Driver::start(builder, 160, rows), directory }
     }
 
     /// cmtune with its first answer on screen. The theme lets the selected row be told by its look.
@@ -139,6 +144,14 @@ fn shows_switches(output: &Output) -> bool {
     output.text().split_whitespace().any(|word| ["ON", "OFF", "*ON", "*OFF"].contains(&word))
 }
 
+/// The names in the list of options, without the headings of their groups.
+fn option_names(output: &Output) -> BTreeSet<String> {
+    let rows =
+        output.terminal.screen().rows(0, 80).skip(3).filter(|row| row.starts_with('│') && !row.contains('▾'));
+    rows.filter_map(|row| Some(row.split(' ').find(|word| word.contains(char::is_alphanumeric))?.to_owned()))
+        .collect()
+}
+
 /// The name in the selected row, without the marks that come and go with an answer.
 fn selection(output: &Output) -> Option<String> {
     let screen = output.terminal.screen();
@@ -225,7 +238,7 @@ pub fn first_run(directory: &mut Directory, args: &Args, table: &mut Table) -> a
     let mut flags: Vec<_> = compilers.map(|name| format!("-D{name}={}", directory.value(name))).collect();
     flags.push(format!("-G{}", directory.value("CMAKE_GENERATOR")));
     flags.extend(args.definitions.iter().map(|definition| format!("-D{definition}")));
-    let (mut listed, mut exact, mut theirs) = (Samples::default(), Samples::default(), Samples::default());
+    let [mut listed, mut steady, mut exact, mut theirs] = <[Samples; 4]>::default();
     for _ in 0..args.slow_samples {
         // cmtune has met the toolchain in another project, and none of this one's probes.
         let place = tempfile::tempdir_in(&directory.scratch)?;
@@ -249,18 +262,30 @@ pub fn first_run(directory: &mut Directory, args: &Args, table: &mut Table) -> a
         directory.time(&mut cmtune(&["list"], &place.path().to_string_lossy(), "other"))?;
 
         let (source, start) = (directory.value("CMAKE_HOME_DIRECTORY"), Instant::now());
-        let screen = Screen::start(directory, &cmtune(&["--no-what-if"], &source, "ours"));
-        // Options can appear while checks still run; all are there once their number stops changing.
-        let (mut number, mut complete) = (None, Duration::ZERO);
+        // Tall enough for every option and its group, the advanced ones included.
+        let rows = 50 + 2 * directory.cache.values().filter(|entry| entry.is_shown()).count();
+        let mut screen =
+            Screen::with_rows(directory, &cmtune(&["--no-what-if"], &source, "ours"), rows.try_into()?);
+        screen.time("", |output| header(output).contains("cmtune"))?;
+        screen.driver.send("t");
+        // Options come and go while checks run, so which lists were complete shows only at the end.
+        let mut lists: Vec<(Duration, BTreeSet<String>)> = Vec::new();
         screen.wait(|output| {
-            let now = output.lines()[2].split(' ').find_map(|word| word.parse::<usize>().ok());
-            if now.is_some() && now != number {
-                (number, complete) = (now, start.elapsed());
+            let now = option_names(output);
+            if lists.last().is_none_or(|(_, before)| *before != now) {
+                lists.push((start.elapsed(), now));
             }
             is_answered(output)
         })?;
-        listed.0.push(complete);
         exact.0.extend(is_exact(&screen.driver.output()).then(|| start.elapsed()));
+        screen.rest()?;
+        let all = option_names(&screen.driver.output());
+        ensure!(all.len() > directory.switches() / 2, "the options cannot be read off the screen");
+        let complete = lists.iter().find(|(_, names)| names.is_superset(&all));
+        let last_wrong = lists.iter().rposition(|(_, names)| *names != all);
+        let settled = last_wrong.and_then(|position| lists.get(position + 1));
+        listed.0.push(complete.map_or(start.elapsed(), |(time, _)| *time));
+        steady.0.push(settled.map_or(start.elapsed(), |(time, _)| *time));
         drop(screen);
 
         let mut ccmake = directory.ccmake()?;
@@ -275,6 +300,7 @@ pub fn first_run(directory: &mut Directory, args: &Args, table: &mut Table) -> a
         "5x",
         &note,
     );
+    table.ratio("The same, until no other is listed", steady.median(), theirs.median(), "", &note);
     let note = format!("{} exact of {}", exact.0.len(), args.slow_samples);
     table.ratio("The same, until the answer is exact", exact.median(), theirs.median(), "", &note);
     Ok(())

@@ -121,7 +121,7 @@ fn side_by_side<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + S
     let results: Vec<_> = items.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
     std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(items.len()) {
+        for _ in 0..crate::sys::cores().min(items.len()) {
             scope.spawn(|| {
                 let claim =
                     || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < items.len());

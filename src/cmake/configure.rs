@@ -24,6 +24,7 @@ set(GRAPHVIZ_GENERATE_PER_TARGET OFF)
 set(GRAPHVIZ_GENERATE_DEPENDERS OFF)
 ";
 
+const WRITTEN: &[u8] = b"-- Build files have been written to: ";
 const SCRIPT: &str = "report.cmake";
 const REPORT: &str = "report";
 const LINKS: &str = "links.dot";
@@ -61,21 +62,32 @@ impl Cmake {
         if self.needs_graphviz() && !options.exists() {
             sys::write_disposable(&options, GRAPHVIZ_SETTINGS)?;
         }
-        let mut log = Log::new(relocation, on_line);
-        let status = sys::run(command, lock, cancel, &mut |line| log.push(line));
-        if fs::read(&options).is_ok_and(|content| content == GRAPHVIZ_SETTINGS) {
+        let has_our_options = || fs::read(&options).is_ok_and(|content| content == GRAPHVIZ_SETTINGS);
+        let read_result = |succeeded: bool, log: &[u8]| {
+            if !has_our_options() {
+                traces.distrust_links()?;
+            }
+            let mut cache = CacheFile::load(&request.build_dir)?.unwrap_or_default();
+            if let Some(clean) = traces.without_hook(&cache)? {
+                clean.save(&request.build_dir)?;
+                cache = clean;
+            }
+            traces.conclude(succeeded, log, cache.into_entries(), &request.source_dir)
+        };
+        // After this line CMake only frees its memory, which takes as long as reading its reply.
+        let last_line = [WRITTEN, request.build_dir.as_os_str().as_encoded_bytes()].concat();
+        let (mut log, mut early) = (Log::new(relocation, on_line), None);
+        let status = sys::run(command, lock, cancel, &mut |line| {
+            log.push(line);
+            early = (line == last_line).then(|| read_result(true, &log.text));
+        });
+        let outcome = status.and_then(|status| {
+            early.filter(|_| status.success()).unwrap_or_else(|| read_result(status.success(), &log.text))
+        });
+        if has_our_options() {
             sys::remove_durably(&options)?;
-        } else {
-            traces.distrust_links()?;
         }
-        let succeeded = status?.success();
-
-        let mut cache = CacheFile::load(&request.build_dir)?.unwrap_or_default();
-        if let Some(clean) = traces.without_hook(&cache)? {
-            clean.save(&request.build_dir)?;
-            cache = clean;
-        }
-        traces.conclude(succeeded, &log.text, cache.into_entries(), &request.source_dir)
+        outcome
     }
 
     /// Whether the File API lacks direct links.

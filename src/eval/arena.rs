@@ -8,12 +8,17 @@ use std::ptr::NonNull;
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
-use super::list::is_plain;
+use super::list::split_plain;
 use super::value::{Tag, Val};
 use crate::model::list_items;
 
 /// Below this length, copying is cheaper than keeping room to grow.
 pub const LONG_TEXT: usize = 512;
+
+/// For a log that a large project adds to at most steps. Only the pages that are written cost anything.
+pub fn roomy<T>() -> Vec<T> {
+    Vec::with_capacity(1 << 20)
+}
 
 #[derive(Clone, Copy)]
 pub struct Arena<'a> {
@@ -37,7 +42,7 @@ impl<'a> Arena<'a> {
     }
 
     pub fn size(self) -> usize {
-        self.bump.allocated_bytes()
+        self.bump.allocated_bytes() - self.bump.chunk_capacity()
     }
 
     #[inline]
@@ -60,6 +65,13 @@ impl<'a> Arena<'a> {
 
     pub fn collect(self, bytes: impl ExactSizeIterator<Item = u8>) -> &'a [u8] {
         self.bump.alloc_slice_fill_iter(bytes)
+    }
+
+    /// A text of at most `capacity` bytes, built in place.
+    pub fn build(self, capacity: usize, fill: impl FnOnce(&mut bumpalo::collections::Vec<u8>)) -> Val<'a> {
+        let mut text = bumpalo::collections::Vec::with_capacity_in(capacity, self.bump);
+        fill(&mut text);
+        Val::new(text.into_bump_slice())
     }
 
     pub fn concat(self, parts: &[&[u8]]) -> &'a [u8] {
@@ -155,27 +167,23 @@ impl<'a> Arena<'a> {
     /// Adds the items of a list to `out`.
     pub fn split(self, list: Val<'a>, keep_empty: bool, out: &mut Vec<Val<'a>>) {
         let item = |text| Val { text, flow: list.flow, tag: Tag::ITEM };
-        let mut separators = memchr::memchr_iter(b';', list.text);
-        let Some(first) = separators.next() else {
+        if memchr::memchr(b';', list.text).is_none() {
             return out.extend(
                 (!list.is_empty()).then(|| list.symbol().map_or(item(list.text), |_| list.quoted(false))),
             );
-        };
-        if !is_plain(&list) {
-            return out.extend(self.all_items(list).filter(|item| keep_empty || !item.is_empty()));
         }
-        let mut start = 0;
-        let mut add = |end| {
-            if end > start {
-                out.push(item(&list.text[start..end]));
+        let before = out.len();
+        let add = |text: &'a [u8]| {
+            if !text.is_empty() {
+                out.push(item(text));
             } else if keep_empty {
                 out.push(list.with_text(b""));
             }
-            start = end + 1;
         };
-        add(first);
-        separators.for_each(&mut add);
-        add(list.len());
+        if !split_plain(list.text, add) {
+            out.truncate(before);
+            out.extend(self.all_items(list).filter(|item| keep_empty || !item.is_empty()));
+        }
     }
 }
 

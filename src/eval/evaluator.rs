@@ -1,36 +1,32 @@
 //! The entry to predictions: runs evaluations, and the probes between them.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::bail;
-use bumpalo::Bump;
 
 use super::arena::Arena;
 use super::generate;
-use super::host::{Files, Host, Inputs, Probe, Settings};
-use super::machine::{Code, Machine, Memory, Mode, Setup};
+use super::host::{Host, Inputs, Probe, Settings};
+use super::machine::{Code, Machine, Mode, Setup};
+use super::workspace::{Workspace, Workspaces};
 use crate::cmake::Cmake;
 use crate::model::{Answer, Cache, Cancel, Cancelled, Request, Verdict};
+use crate::sys;
 
 /// Enough for the deepest nesting that the machine allows. Only the pages in use cost anything.
 const STACK_SIZE: usize = 256 << 20;
 /// A project can ask something new on every run, so the rounds of probes must end.
 const ROUND_LIMIT: usize = 2000;
-/// A workspace that runaway code has blown up past this is not kept.
-const KEPT_BYTES: usize = 256 << 20;
+/// While probes run, a whole evaluation starts once in this many times its own length.
+const WHOLE_EVERY: u32 = 8;
+const SCOUTED_PER_CORE: usize = 6;
+const LONGEST_PAUSE: Duration = Duration::from_millis(300);
 
 /// Shared between threads; each running evaluation has a workspace to itself.
 pub struct Evaluator {
     host: Host,
-    workspaces: Mutex<Vec<Workspace>>,
-}
-
-#[derive(Default)]
-struct Workspace {
-    memory: Memory,
-    bump: Bump,
-    files: Option<Files>,
+    workspaces: Workspaces,
 }
 
 pub struct Prediction {
@@ -45,9 +41,20 @@ enum Job<'j> {
     File(Mode, &'j Path),
 }
 
+/// How far an evaluation goes for the sake of probes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    /// It waits for none.
+    Glance,
+    /// It waits for those at whose answer there is no guess.
+    Whole,
+    /// The same, but it stops once it has found enough to keep the cores busy.
+    Scout,
+}
+
 impl Evaluator {
     pub fn new(cmake: &Cmake, settings: Settings) -> Self {
-        Self { host: Host::new(cmake, settings), workspaces: Mutex::default() }
+        Self { host: Host::new(cmake, settings), workspaces: Workspaces::default() }
     }
 
     /// Evaluates until no probe is left to answer. `partial` gets the predictions on the way.
@@ -62,7 +69,7 @@ impl Evaluator {
 
     /// Evaluates once, with the probe answers that are at hand.
     pub fn glance(&self, request: &Request, cancel: &Cancel) -> Result<Prediction, Cancelled> {
-        Ok(self.evaluate(Job::Project, request, cancel, false)?.0)
+        self.evaluate(Job::Project, request, cancel, Pass::Glance)?.0.ok_or(Cancelled)
     }
 
     /// Forgets what was seen of files, and has probes checked again.
@@ -103,71 +110,71 @@ impl Evaluator {
         cancel: &Cancel,
         partial: &mut dyn FnMut(&Prediction),
     ) -> Result<Prediction, Cancelled> {
-        let mut round = 0;
+        let (mut round, mut whole_is_due) = (0, Instant::now());
         loop {
-            let (prediction, pending) = self.evaluate(job, request, cancel, round > 0)?;
-            round += 1;
-            // Nothing that a probe says later can undo an error that came before it.
-            if pending.is_empty()
-                || round == ROUND_LIMIT
-                || prediction.answer.outcome.result == Verdict::Fails && prediction.answer.outcome.is_exact()
-            {
-                return Ok(prediction);
+            let started = Instant::now();
+            let pass = match round {
+                0 => Pass::Glance,
+                _ if round == 1 || round == ROUND_LIMIT || started >= whole_is_due => Pass::Whole,
+                _ => Pass::Scout,
+            };
+            let (prediction, pending) = self.evaluate(job, request, cancel, pass)?;
+            let took = started.elapsed();
+            if let Some(prediction) = prediction {
+                // Nothing that a probe says later can undo an error that came before it.
+                let outcome = &prediction.answer.outcome;
+                let is_doomed = outcome.result == Verdict::Fails && outcome.is_exact();
+                if pending.is_empty() || round == ROUND_LIMIT || is_doomed {
+                    return Ok(prediction);
+                }
+                partial(&prediction);
+                whole_is_due = started + took * WHOLE_EVERY;
             }
-            partial(&prediction);
-            self.host.run_probes(pending, cancel);
+            // Surprises gather meanwhile, since an evaluation for each would take a core from the probes.
+            let least = if pass == Pass::Scout { took.min(LONGEST_PAUSE) } else { Duration::ZERO };
+            self.host.run_probes(pending, least, cancel);
+            round += 1;
         }
     }
 
+    /// There is no prediction if a scout has stopped early.
     fn evaluate(
         &self,
         job: Job<'_>,
         request: &Request,
         cancel: &Cancel,
-        waits: bool,
-    ) -> Result<(Prediction, Vec<Probe>), Cancelled> {
+        pass: Pass,
+    ) -> Result<(Option<Prediction>, Vec<Probe>), Cancelled> {
         cancel.check()?;
-        let Workspace { mut memory, mut bump, files } = self.workspaces().pop().unwrap_or_default();
-        let run = || {
-            Arena::with(&mut bump, |arena| {
-                let mode = if let Job::File(mode, _) = job { mode } else { Mode::Project };
-                let (code, mut world, cmake) = (&Code::default(), self.host.world(request, files), &self.host.cmake);
-                if waits {
-                    world.wait_for_probes(cancel);
+        let mut lease = self.workspaces.lease(cancel);
+        let Workspace { memory, bump, files } = &mut *lease;
+        let mut world = self.host.world(request, files.take());
+        if pass != Pass::Glance {
+            world.wait_for_probes(cancel);
+        }
+        if pass == Pass::Scout {
+            world.look_only_for(SCOUTED_PER_CORE * sys::cores());
+        }
+        let run = |arena: Arena<'_>| {
+            let mode = if let Job::File(mode, _) = job { mode } else { Mode::Project };
+            let (code, cmake) = (&Code::default(), &self.host.cmake);
+            let mut m = Machine::new(Setup { mode, cmake, request, cancel, arena, code, memory, world });
+            let graph = match job {
+                Job::Project => {
+                    (m.configure() && m.report.failed.is_none()).then(|| generate::run(&mut m)).flatten()
                 }
-                let mut m = Machine::new(Setup {
-                    mode,
-                    cmake,
-                    request,
-                    cancel,
-                    arena,
-                    code,
-                    memory: &mut memory,
-                    world,
-                });
-                let graph = match job {
-                    Job::Project => {
-                        (m.configure() && m.report.failed.is_none()).then(|| generate::run(&mut m)).flatten()
-                    }
-                    Job::File(_, file) => {
-                        m.run_script(file.as_os_str().as_encoded_bytes());
-                        None
-                    }
-                };
-                let answer = m.answer(graph);
-                let (inputs, pending, files) = m.world.finish();
-                ((Prediction { answer, inputs }, pending), files)
-            })
+                Job::File(_, file) => {
+                    m.run_script(file.as_os_str().as_encoded_bytes());
+                    None
+                }
+            };
+            let answer = (!m.is_abandoned()).then(|| m.answer(graph));
+            let (inputs, pending, seen) = m.world.finish();
+            *files = Some(seen);
+            (answer.map(|answer| Prediction { answer, inputs }), pending)
         };
         // On this thread rather than a new one, whose memory would all be fresh pages.
-        let (result, files) = stacker::grow(STACK_SIZE, run);
-        if !memory.is_bloated() && bump.allocated_bytes() < KEPT_BYTES {
-            self.workspaces().push(Workspace { memory, bump, files: Some(files) });
-        }
+        let result = stacker::grow(STACK_SIZE, || Arena::with(bump, run));
         cancel.check().map(|()| result)
-    }
-
-    fn workspaces(&self) -> MutexGuard<'_, Vec<Workspace>> {
-        self.workspaces.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -3,7 +3,12 @@
 //! A [`Flow`] names a node of a graph that only grows, so joining two costs one push. The sets
 //! behind a node are worked out only when someone asks.
 
+use smallvec::SmallVec;
+
+use super::arena::roomy;
 use super::symbols::Sym;
+
+pub type Variables = SmallVec<[Sym; 12]>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flow(u32);
@@ -65,7 +70,9 @@ pub struct Flows(Vec<Node>);
 
 impl Default for Flows {
     fn default() -> Self {
-        Self(vec![Node::Join(Flow::NONE, Flow::NONE)])
+        let mut nodes = roomy();
+        nodes.push(Node::Join(Flow::NONE, Flow::NONE));
+        Self(nodes)
     }
 }
 
@@ -107,19 +114,19 @@ impl Flows {
     }
 
     /// The variables behind a flow, nearest first.
-    pub fn variables(&self, flow: Flow) -> Vec<Sym> {
+    pub fn variables(&self, flow: Flow) -> Variables {
         self.nearest_variables(flow, |_| true)
     }
 
     /// The variables whose text is in the value, nearest first.
-    pub fn data_variables(&self, flow: Flow) -> Vec<Sym> {
+    pub fn data_variables(&self, flow: Flow) -> Variables {
         self.nearest_variables(flow, Flow::has_data)
     }
 
-    fn nearest_variables(&self, flow: Flow, follow: impl Fn(Flow) -> bool) -> Vec<Sym> {
+    fn nearest_variables(&self, flow: Flow, follow: impl Fn(Flow) -> bool) -> Variables {
         // Far sources explain little, and the graph behind a long list can be huge.
         const VISITS: usize = 64;
-        let (mut queue, mut length, mut found) = ([flow; 2 * VISITS + 1], 1, Vec::new());
+        let (mut queue, mut length, mut found) = ([flow; 2 * VISITS + 1], 1, Variables::new());
         for next in 0..VISITS {
             let Some(&flow) = queue[..length].get(next) else { break };
             match self.node(flow) {

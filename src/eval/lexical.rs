@@ -8,7 +8,9 @@ use super::path::{components, file_name};
 fn elements(path: &[u8]) -> Vec<&[u8]> {
     let root = path.starts_with(b"/").then_some(&b"/"[..]);
     let end = (path.ends_with(b"/") && components(path).next().is_some()).then_some(&b""[..]);
-    root.into_iter().chain(components(path)).chain(end).collect()
+    let mut elements = Vec::with_capacity(16);
+    elements.extend(root.into_iter().chain(components(path)).chain(end));
+    elements
 }
 
 pub fn same(left: &[u8], right: &[u8]) -> bool {
@@ -77,9 +79,7 @@ pub fn relative(path: &[u8], base: &[u8]) -> Vec<u8> {
     match usize::try_from(base[shared..].iter().map(depth).sum::<i32>()) {
         Err(_) => Vec::new(),
         Ok(0) if path.get(shared).is_none_or(|name| name.is_empty()) => b".".to_vec(),
-        Ok(up) => std::iter::repeat_n(&b".."[..], up)
-            .chain(path[shared..].iter().copied())
-            .fold(Vec::new(), |way, name| append(&way, name)),
+        Ok(up) => bstr::join("/", std::iter::repeat_n(&b".."[..], up).chain(path[shared..].iter().copied())),
     }
 }
 

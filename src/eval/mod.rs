@@ -22,5 +22,6 @@ mod symbols;
 mod syntax;
 mod trace;
 mod value;
+mod workspace;
 
 pub use self::evaluator::{Evaluator, Prediction};

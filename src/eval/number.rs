@@ -13,6 +13,7 @@ pub fn integer(arena: Arena<'_>, number: i64) -> Val<'_> {
     match usize::try_from(number) {
         Ok(digit @ 0..10) => Val::new(&b"0123456789"[digit..=digit]),
         Ok(tens @ 10..100) => arena.text([b'0' + (tens / 10) as u8, b'0' + (tens % 10) as u8]),
+        _ if number == -1 => Val::word("-1"),
         _ => arena.text(number.to_string()),
     }
 }
@@ -38,6 +39,12 @@ pub fn whole_integer(text: &[u8]) -> Option<i64> {
 
 /// The floating-point number that a text starts with, and the rest of the text.
 pub fn leading_float(text: &[u8]) -> Option<(f64, &[u8])> {
+    // Most are counts and positions.
+    match text {
+        [digit @ b'0'..=b'9'] => return Some((f64::from(digit - b'0'), b"")),
+        b"-1" => return Some((-1.0, b"")),
+        _ => {}
+    }
     let text = text.trim_ascii_start();
     let mut end = sign(text);
     match &text[end..] {

@@ -69,10 +69,16 @@ pub fn is_within(path: &[u8], directory: &[u8]) -> bool {
 
 /// The way from one collapsed directory to a collapsed path; empty if they are the same.
 pub fn relative(from: &[u8], to: &[u8]) -> Vec<u8> {
-    let (from, to): (Vec<_>, Vec<_>) = (components(from).collect(), components(to).collect());
-    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-    let up = std::iter::repeat_n(&b".."[..], from.len() - shared);
-    bstr::join("/", up.chain(to[shared..].iter().copied()))
+    let alike = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    let ends_here = |path: &[u8]| path.get(alike).is_none_or(|byte| *byte == b'/');
+    let shared = if ends_here(from) && ends_here(to) { alike } else { parent(&from[..alike]).len() };
+    let mut way = Vec::with_capacity(from.len() + to.len() - 2 * shared);
+    for name in components(&from[shared..]).map(|_| &b".."[..]).chain(components(&to[shared..])) {
+        way.extend_from_slice(name);
+        way.push(b'/');
+    }
+    way.pop();
+    way
 }
 
 pub fn components(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {

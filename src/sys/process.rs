@@ -14,6 +14,10 @@ use crate::model::{Cancel, Cancelled, Environment};
 /// Output without a line break is passed on in pieces of this size.
 const LONGEST_LINE: usize = 1 << 20;
 
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// Applies changes to the environment of a command.
 pub fn set_environment(command: &mut Command, environment: &Environment) {
     for (name, value) in environment {

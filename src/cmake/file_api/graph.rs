@@ -33,6 +33,7 @@ impl Reply<'_> {
         }
         builder.bundle_objects();
         (0..raw.len()).for_each(|index| builder.mark_whole_archives(index));
+        builder.targets.iter_mut().for_each(|target| target.edges.shrink_to_fit());
         let mut graph = Graph::new(configuration.name.clone(), builder.targets);
         graph.lists_unused = has_links;
         graph.links_unknown = !has_links && drawn.is_none();
@@ -41,7 +42,7 @@ impl Reply<'_> {
 
     /// A large project has thousands of these files, so every core reads some.
     fn read_targets(&self, files: &[&schema::TargetFile]) -> Result<Vec<schema::Target>> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = crate::sys::cores();
         let read = |share: &[&schema::TargetFile]| -> Result<Vec<schema::Target>> {
             share.iter().map(|file| self.read(&file.json_file)).collect()
         };

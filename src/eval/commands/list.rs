@@ -19,7 +19,7 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     match (action.text, rest) {
         (b"APPEND" | b"PREPEND" | b"REMOVE_ITEM", []) => {}
         (b"APPEND", _) => {
-            let longer = m.arena.append_items(whole, m.arena.list(rest));
+            let longer = m.arena.append_items(whole, m.list(rest));
             m.check_size(longer.len())?;
             m.assign(variable, longer);
         }

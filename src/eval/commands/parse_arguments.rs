@@ -57,10 +57,11 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let Some(&[prefix, flags, singles, lists, ref given @ ..]) = args.get(skipped..) else {
         fail!("needs a prefix and three lists of keywords")
     };
-    let mut words = Vec::with_capacity(given.len());
-    if skipped == 0 {
+    let mut words = Vec::new();
+    let is_split = skipped == 0 && given.iter().all(|arg| arg.is_single_item() && !arg.is_quoted());
+    if skipped == 0 && !is_split {
         given.iter().for_each(|arg| m.arena.split_into(*arg, &mut words));
-    } else {
+    } else if skipped > 0 {
         let count = m.get(sym::ARGC).and_then(|count| whole_integer(&count));
         let first = if from_argv { whole_integer(&args[1]) } else { Some(m.parameter_count() as i64) };
         let Some((first @ 0.., count)) = first.zip(count).filter(|_| given.is_empty()) else {
@@ -79,7 +80,7 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         signature
     });
     m.taint(prefix.flow);
-    distribute(m, &signature, &words, skipped > 0);
+    distribute(m, &signature, if is_split { given } else { &words }, skipped > 0);
     Ok(())
 }
 
@@ -91,7 +92,7 @@ fn distribute<'a>(m: &mut Machine<'a>, signature: &Signature, words: &[Val<'a>],
             true => Val::new(
                 m.arena.join(&items.iter().map(|item| item.replace(";", "\\;")).collect::<Vec<_>>(), b";"),
             ),
-            false => m.arena.list(items),
+            false => m.list(items),
         };
         value.with_flow(flow)
     };

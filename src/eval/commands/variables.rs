@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Builtin, Class};
+use crate::eval::list::stretch_of;
 use crate::eval::machine::{Machine, Name, Step, fail, unmodelled};
 use crate::eval::symbols::Sym;
 use crate::eval::value::Val;
@@ -49,7 +50,7 @@ fn set<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         [] => m.unset(variable),
         [parent] if parent.is("PARENT_SCOPE") => m.bind_in_parent(variable, Val::UNSET.with_flow(flow)),
         [values @ .., parent] if parent.is("PARENT_SCOPE") => {
-            m.bind_in_parent(variable, m.arena.list(values).with_flow(flow))
+            m.bind_in_parent(variable, m.list(values).with_flow(flow))
         }
         [values @ .., cache, ty, help, force] if is_cache(cache) && force.is("FORCE") => {
             set_cache(m, variable, values, *ty, help.text, true);
@@ -62,7 +63,7 @@ fn set<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         }
         _ => {
             let name = variable.destination(m);
-            let value = extend_in_place(m, name, values).unwrap_or_else(|| m.arena.list(values));
+            let value = extend_in_place(m, name, values).unwrap_or_else(|| m.list(values));
             m.check_size(value.len())?;
             m.assign(name, value);
         }
@@ -74,14 +75,9 @@ fn set<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 #[inline]
 fn extend_in_place<'a>(m: &Machine<'a>, name: Sym, values: &[Val<'a>]) -> Option<Val<'a>> {
     let old = m.normal(name).filter(|old| values.len() > 8 && old.as_ptr() == values[0].as_ptr())?;
-    let (mut end, mut kept) = (0, 0);
-    while let Some(value) =
-        values.get(kept).filter(|value| old.get(end..).is_some_and(|rest| rest.as_ptr() == value.as_ptr()))
-    {
-        (end, kept) = (end + value.len() + 1, kept + 1);
-    }
-    (end == old.len() + 1 && kept < values.len())
-        .then(|| m.arena.append_items(old, m.arena.list(&values[kept..])))
+    let (kept, more) =
+        values.split_at(values.iter().position(|it| !old.as_ptr_range().contains(&it.as_ptr()))?);
+    (stretch_of(&old, kept)?.len() == old.len()).then(|| m.arena.append_items(old, m.list(more)))
 }
 
 fn set_cache_by_keywords<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>]) -> Step {

@@ -27,7 +27,8 @@ impl Entries {
     /// `cursor` and just after it first.
     #[inline]
     pub fn find(&self, name: &[u8], cursor: &mut usize) -> Option<Option<FileKind>> {
-        let near = [*cursor + 1, *cursor].into_iter().find(|at| *at < self.count() && self.get(*at).0 == name);
+        let near =
+            [*cursor + 1, *cursor].into_iter().find(|at| *at < self.count() && self.get(*at).0 == name);
         *cursor = near.or_else(|| self.search(name))?;
         Some(self.ends[*cursor].1)
     }

@@ -88,7 +88,9 @@ impl Inputs {
             return Some("$ENV{*}".into());
         }
         let mut stored = self.0.stored.iter();
-        stored.find_map(DirectoryFacts::first_change).or_else(|| self.facts().find_map(|it| it.first_change()))
+        stored
+            .find_map(DirectoryFacts::first_change)
+            .or_else(|| self.facts().find_map(|it| it.first_change()))
     }
 
     /// The directories in which a file was read or whose names were listed. Empty once stored.

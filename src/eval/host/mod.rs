@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 pub use entries::Entries;
 pub use files::{Basis, FileKind, Files};
@@ -76,10 +77,10 @@ impl Host {
         self.shared.generation.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Runs probes on all cores, in order. Returns when all are answered, or soon after an answer
-    /// contradicts the guess that the evaluation went on with; the others then carry on.
-    pub fn run_probes(&self, pending: Vec<Probe>, cancel: &Cancel) {
-        Queue::run(&self.shared, pending, cancel);
+    /// Runs probes on all cores, in order. Returns when all are answered, or after the `least` time
+    /// if an answer contradicts the guess that the evaluation went on with; the others then carry on.
+    pub fn run_probes(&self, pending: Vec<Probe>, least: Duration, cancel: &Cancel) {
+        Queue::run(&self.shared, pending, least, cancel);
     }
 }
 

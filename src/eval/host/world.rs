@@ -27,6 +27,8 @@ pub struct World<'h> {
     volatile: bool,
     pending: Vec<Probe>,
     waiting: Option<Cancel>,
+    /// How many pending probes are enough to go on with.
+    enough: usize,
 }
 
 enum Recalled {
@@ -56,6 +58,7 @@ impl<'h> World<'h> {
             volatile: false,
             pending: Vec::new(),
             waiting: None,
+            enough: usize::MAX,
         }
     }
 
@@ -78,6 +81,15 @@ impl<'h> World<'h> {
     /// Otherwise each would take a whole evaluation to find.
     pub fn wait_for_probes(&mut self, cancel: &Cancel) {
         self.waiting = Some(cancel.clone());
+    }
+
+    /// Says that the evaluation is run only to find this many probes.
+    pub fn look_only_for(&mut self, probes: usize) {
+        self.enough = probes;
+    }
+
+    pub fn has_enough_probes(&self) -> bool {
+        self.pending.len() >= self.enough
     }
 
     /// The answer to a question if it is known, and otherwise a guess, with the question left pending.

@@ -296,7 +296,7 @@ impl<'a> Machine<'a> {
         };
         self.check_size(args.iter().map(|arg| arg.len()).sum())?;
         // An unknown list may have any length, which moves the arguments after it.
-        let (all, doubt) = (self.arena.list(args).with_flow(self.flow), self.flow.doubt());
+        let (all, doubt) = (self.list(args).with_flow(self.flow), self.flow.doubt());
         let extra_flow = rest.iter().fold(doubt, |flow, arg| self.flows.join(flow, arg.flow));
         let extra = match rest {
             [only] => *only,

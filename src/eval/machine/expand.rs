@@ -6,6 +6,7 @@ use super::call::MacroArguments;
 use super::{Machine, Step, fatal, unmodelled};
 use crate::eval::arena::LONG_TEXT;
 use crate::eval::flow::Flow;
+use crate::eval::list::stretch_of;
 use crate::eval::symbols::Sym;
 use crate::eval::syntax::{Argument, Delimiter, Domain, Form, Piece, is_name_byte};
 use crate::eval::value::Val;
@@ -40,14 +41,27 @@ impl<'a> Machine<'a> {
             if arg.delimiter == Delimiter::Unquoted && value.flow.is_unknown() {
                 self.expand_unknown_list(value, values);
             } else if arg.delimiter == Delimiter::Unquoted {
+                let before = values.len();
                 self.arena.split_into(value, values);
-                self.check_size(values.len() * 4)?;
+                if values.len() > before + 1 {
+                    self.last_split = value.text;
+                    self.check_size(values.len() * 4)?;
+                }
             } else {
                 values.push(value.if_set().unwrap_or(value.with_text(b"")).quoted(true));
             }
         }
         self.work.add_bytes(values.len() * 8);
         Ok(())
+    }
+
+    /// Items as one list, without a flow. Those that are passed on from a list are not copied.
+    #[inline]
+    pub fn list(&self, items: &[Val<'a>]) -> Val<'a> {
+        match stretch_of(self.last_split, items) {
+            Some(stretch) if items.len() > 1 => Val::new(stretch),
+            _ => self.arena.list(items),
+        }
     }
 
     /// A guess of no items would leave nothing to carry the doubt, so it becomes one empty item.

@@ -122,6 +122,8 @@ pub struct Memory {
     pub regexes: Regexes,
     pub signatures: Signatures,
     pub initializers: Initializers,
+    /// How many evaluations have used it.
+    pub runs: u32,
     /// Compiled files by path, each with the content that it was compiled from.
     compiled: FxHashMap<Value, (Arc<[u8]>, Compiled)>,
 }
@@ -135,11 +137,12 @@ impl Memory {
 
 type Compiled = Result<Arc<syntax::Body>, SyntaxError>;
 
-/// Keeps code alive for as long as values may point into it.
+/// Keeps code and shared texts alive for as long as values may point into it.
 #[derive(Default)]
 pub struct Code {
     bodies: typed_arena::Arena<Arc<syntax::Body>>,
     arguments: typed_arena::Arena<syntax::Argument>,
+    texts: typed_arena::Arena<Value>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -198,6 +201,8 @@ pub struct Machine<'a> {
     pub written_arguments: &'a [syntax::Argument],
     /// Its arguments from this one on may stand elsewhere, as an unknown list comes first.
     unsure_from: usize,
+    /// The list that an argument was last split from.
+    last_split: &'a [u8],
     frame: call::Frame<'a>,
     /// Calls and included files in progress.
     depth: usize,
@@ -232,6 +237,11 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn lasting_flow(&mut self) -> Flow {
         self.flows.join(self.flow, self.context.doubt)
+    }
+
+    /// A text that is too large to copy.
+    pub fn hold(&self, text: Value) -> Val<'a> {
+        Val::new(self.code.texts.alloc(text))
     }
 
     /// Where CMake runs, which is where relative paths outside the project's commands start.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::{Machine, Mode, Stop};
+use crate::eval::arena::roomy;
 use crate::eval::flow::Flow;
 use crate::model::{Backtrace, Level, Location, Message, Unknown};
 
@@ -50,6 +51,12 @@ pub struct Report<'a> {
     pub failed: Option<bool>,
     /// The open `message(CHECK_START)` texts.
     pub checks: Vec<String>,
+}
+
+impl Report<'_> {
+    pub fn new() -> Self {
+        Self { sites: roomy(), ..Self::default() }
+    }
 }
 
 impl<'a> Machine<'a> {

@@ -127,7 +127,7 @@ impl<'a> Machine<'a> {
         if decided.is_none() {
             return taken.map_or(Ok(()), |index| self.run(&chain.branches[index].body));
         }
-        self.note_branches(chain, taken, decided);
+        self.note_branches(chain);
         let outside = self.context;
         if taken.is_some() || chain.exits {
             self.depend_on(decided);
@@ -208,10 +208,15 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Whether no one wants the result any more.
+    pub fn is_abandoned(&self) -> bool {
+        self.cancel.is_cancelled() || self.world.has_enough_probes()
+    }
+
     #[cold]
     fn check_limits(&mut self) -> Step {
         self.work.next_check = self.work.done + CHECK_EVERY;
-        if self.cancel.is_cancelled() {
+        if self.is_abandoned() {
             Err(Stop::Halt)
         } else if self.work.done > WORK_LIMIT {
             Err(self.past_limit(format!("{} million steps", WORK_LIMIT / 1_000_000)))

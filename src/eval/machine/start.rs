@@ -1,6 +1,7 @@
 //! The state in which CMake starts a run.
 
 use super::policy::{NEWEST_KNOWN, PolicyStack};
+use super::report::Report;
 use super::scopes::Variables;
 use super::{Command, Machine, Mode, Place, Setup, Step, Stop};
 use crate::eval::commands;
@@ -8,6 +9,7 @@ use crate::eval::path;
 use crate::eval::project::Directory;
 use crate::eval::symbols::sym;
 use crate::eval::syntax::Kind;
+use crate::eval::trace::Recorder;
 use crate::eval::value::Val;
 use crate::model::{EntryType, Version};
 
@@ -20,6 +22,7 @@ impl<'a> Machine<'a> {
 
     pub fn new(setup: Setup<'a>) -> Self {
         let Setup { mode, cmake, request, cancel, arena, code, memory, world } = setup;
+        memory.runs += 1;
         let mut machine = Self {
             mode,
             cmake,
@@ -35,6 +38,7 @@ impl<'a> Machine<'a> {
             cache: Vec::new(),
             searches: Default::default(),
             unsure_from: usize::MAX,
+            last_split: b"",
             links_from_here: false,
             written_arguments: &[],
             working_dir: arena.copy(crate::sys::working_dir().as_os_str().as_encoded_bytes()),
@@ -45,8 +49,8 @@ impl<'a> Machine<'a> {
             flows: Default::default(),
             flow: Default::default(),
             context: Default::default(),
-            recorder: Default::default(),
-            report: Default::default(),
+            recorder: Recorder::new(),
+            report: Report::new(),
             place: Place::NOWHERE,
             frame: Default::default(),
             depth: 0,

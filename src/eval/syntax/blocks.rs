@@ -82,7 +82,8 @@ impl<'s> Builder<'s> {
         if opener == "if" {
             open.end_branch(body);
             let line = open.branches[0].line;
-            let kind = Kind::If(Box::new(If { branches: open.branches, exits: open.exits }));
+            let kind =
+                Kind::If(Box::new(If { branches: open.branches, exits: open.exits, peeked_in: 0.into() }));
             self.statements.push(Statement { line, kind });
             return Ok(());
         }

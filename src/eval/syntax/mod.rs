@@ -4,6 +4,8 @@ mod argument;
 mod blocks;
 mod lexer;
 
+use std::sync::atomic::AtomicU32;
+
 pub use self::argument::{Argument, Domain, Form, Piece, is_name_byte};
 pub use self::lexer::Delimiter;
 use self::lexer::Invocation;
@@ -45,6 +47,8 @@ pub struct If {
     pub branches: Vec<Branch>,
     /// A branch ends in `return`, `break` or `continue`, so the code after it depends on it too.
     pub exits: bool,
+    /// The number of the last evaluation that looked into it.
+    pub peeked_in: AtomicU32,
 }
 
 pub struct Branch {
@@ -118,7 +122,11 @@ impl Rewriter<'_> {
                         .map(|condition| self.condition(condition, branch.line)),
                     body: self.body(&branch.body),
                 });
-                Kind::If(Box::new(If { branches: branches.collect(), exits: chain.exits }))
+                Kind::If(Box::new(If {
+                    branches: branches.collect(),
+                    exits: chain.exits,
+                    peeked_in: 0.into(),
+                }))
             }
             Kind::While(parts) => {
                 Kind::While(Box::new((self.condition(&parts.0, line), self.body(&parts.1))))

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::uses::How;
 use super::{DependentRecord, GuardId, Origin, Record, SearchRecord};
-use crate::eval::flow::Flow;
+use crate::eval::flow::{Flow, Variables};
 use crate::eval::machine::{Machine, Site};
 use crate::eval::project::RuleKind;
 use crate::eval::symbols::Sym;
@@ -21,8 +21,7 @@ use crate::model::{
 impl Machine<'_> {
     pub fn provenance(&mut self) -> Provenance {
         let recorder = &self.recorder;
-        let guards = vec![None; recorder.guards.len()];
-        let mut builder = Builder { m: self, guards, options: FxHashMap::default() };
+        let mut builder = Builder { m: self, guards: FxHashMap::default(), options: FxHashMap::default() };
         let name = |name: &Sym| self.memory.symbols.string(*name);
         let tools = builder.missing_tools();
         let target = |index: usize| Arc::from(self.project.targets[index].name.to_str_lossy());
@@ -73,25 +72,25 @@ fn path(bytes: &[u8]) -> PathBuf {
 
 struct Builder<'m, 'a> {
     m: &'m Machine<'a>,
-    guards: Vec<Option<Guard>>,
-    options: FxHashMap<Flow, Vec<Sym>>,
+    guards: FxHashMap<GuardId, Guard>,
+    options: FxHashMap<Flow, Variables>,
 }
 
 impl<'a> Builder<'_, 'a> {
     /// The options and inputs behind a flow.
     fn options(&mut self, flow: Flow) -> Vec<String> {
         let m = self.m;
+        self.symbols(flow).iter().map(|name| m.memory.symbols.string(*name)).collect()
+    }
+
+    fn symbols(&mut self, flow: Flow) -> &Variables {
+        let m = self.m;
         let recorded = || {
             let mut names = m.flows.variables(flow);
             names.retain(|name| m.recorder.records.contains_key(name));
             names
         };
-        self.options
-            .entry(flow)
-            .or_insert_with(recorded)
-            .iter()
-            .map(|name| m.memory.symbols.string(*name))
-            .collect()
+        self.options.entry(flow).or_insert_with(recorded)
     }
 
     fn guard(&mut self, innermost: GuardId) -> Guard {
@@ -99,7 +98,7 @@ impl<'a> Builder<'_, 'a> {
         let (mut unbuilt, mut id) = (Vec::new(), innermost);
         let mut guard = loop {
             let Some((place, flow, outer)) = self.m.guard(id) else { break Guard::default() };
-            match &self.guards[id.0 as usize - 1] {
+            match self.guards.get(&id) {
                 Some(built) => break built.clone(),
                 // Dropping a longer chain could overflow the stack, and no one would read it.
                 None if unbuilt.len() == DEEPEST => break Guard::default(),
@@ -108,15 +107,19 @@ impl<'a> Builder<'_, 'a> {
             id = outer;
         };
         for (id, place, flow) in unbuilt.into_iter().rev() {
-            let options = self.options(flow);
-            let adds_one =
-                |option: &String| !guard.conditions().take(8).any(|it| it.options.contains(option));
+            let (m, options) = (self.m, self.symbols(flow));
+            let adds_one = |option: &Sym| {
+                let mut outer = guard.conditions().take(8).flat_map(|it| &it.options);
+                !outer.any(|name| name.as_bytes() == m.memory.symbols.name(*option))
+            };
             // Values carry the flow of the conditions around them, so most inner ones repeat those.
-            let is_direct = || options.len() == 1 && self.m.flows.variables(flow).len() == 1;
-            if let Some(at) = self.m.location(place).filter(|_| options.iter().any(adds_one) || is_direct()) {
-                guard = Guard(Some(Arc::new(Condition { at, options, outer: guard })));
+            let is_direct = || options.len() == 1 && m.flows.variables(flow).len() == 1;
+            if (options.iter().any(adds_one) || is_direct())
+                && let Some(at) = m.location(place)
+            {
+                guard = Guard(Some(Arc::new(Condition { at, options: self.options(flow), outer: guard })));
             }
-            self.guards[id.0 as usize - 1] = Some(guard.clone());
+            self.guards.insert(id, guard.clone());
         }
         guard
     }

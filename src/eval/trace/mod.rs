@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::uses::Comparison;
 use self::uses::Uses;
+use super::arena::roomy;
 use super::commands::Searched;
 use super::flow::Flow;
 use super::machine::{Machine, Place, Site};
@@ -41,12 +42,20 @@ pub struct Recorder<'a> {
     searching: Option<usize>,
     /// For a flow, the recorded variables whose text it holds.
     sources: FxHashMap<Flow, &'a [Sym]>,
-    /// The addresses of the blocks that were looked into.
+    /// Some of the values whose truth was tested, by flow: the same few options are tested all the time.
+    truths: Vec<Val<'a>>,
+    /// The addresses of the files that were looked into.
     peeked: FxHashSet<usize>,
     /// Variables that some code sets, or would if it were reached.
     assigned: FxHashSet<Sym>,
     /// The write in progress is the recorder's own.
     relabelling: bool,
+}
+
+impl Recorder<'_> {
+    pub fn new() -> Self {
+        Self { guards: roomy(), ..Self::default() }
+    }
 }
 
 type Texts<'a> = Vec<&'a [u8]>;

@@ -1,5 +1,7 @@
 //! Looks into code that does not run, for the choices that it would test an option for.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::uses::How;
 use crate::eval::flow::Flow;
 use crate::eval::machine::{Machine, Place};
@@ -10,14 +12,16 @@ use crate::model::{EntryType, is_off};
 
 impl<'a> Machine<'a> {
     /// An `if` whose conditions depend on something, before the branch that is taken runs.
-    pub fn note_branches(&mut self, chain: &'a If, _taken: Option<usize>, _decision: Flow) {
-        if !self.recorder.peeked.insert(std::ptr::from_ref(chain).addr())
-            || self.is_standard_module(self.current_file())
-        {
+    #[inline]
+    pub fn note_branches(&mut self, chain: &'a If) {
+        if chain.peeked_in.load(Relaxed) == self.memory.runs {
             return;
         }
-        self.peek_into(chain);
-        self.note_lazy_default(&chain.branches[0]);
+        chain.peeked_in.store(self.memory.runs, Relaxed);
+        if !self.is_standard_module(self.current_file()) {
+            self.peek_into(chain);
+            self.note_lazy_default(&chain.branches[0]);
+        }
     }
 
     /// `if(NOT name)` around `set(name ... CACHE ...)` gives an entry its default, and never runs again.

@@ -148,6 +148,7 @@ impl<'a> Machine<'a> {
 
     pub fn note_comparison(&mut self, subject: Val<'a>, how: Comparison<'a>) {
         let how = match how {
+            Comparison::Truth if self.was_tested(subject) => return,
             Comparison::Truth => How::Truth,
             Comparison::Path => How::Consumed("if"),
             Comparison::Matches(pattern, matched) => {
@@ -156,6 +157,14 @@ impl<'a> Machine<'a> {
             }
         };
         self.add_uses(subject, how);
+    }
+
+    fn was_tested(&mut self, subject: Val<'a>) -> bool {
+        const SLOTS: usize = 509;
+        self.recorder.truths.resize(SLOTS, Val::UNSET);
+        let last =
+            std::mem::replace(&mut self.recorder.truths[subject.flow.token() as usize % SLOTS], subject);
+        last.flow == subject.flow && std::ptr::eq(last.text, subject.text)
     }
 
     pub fn note_relation(&mut self, operator: Sym, left: Val<'a>, right: Val<'a>) {

@@ -56,7 +56,6 @@ fn extend(watch: &mut Watch, (directory, engine): &Subject) -> bool {
 fn look((directory, engine): Subject) -> Option<Message> {
     let reloaded = (!directory.is_current()).then(|| directory.reload());
     let reloaded = reloaded.filter(|now| !now.as_ref().is_ok_and(|now| now.is_same(&directory)));
-    let is_current =
-        reloaded.is_none() && engine.are_rules_current() && engine.inputs().is_current();
+    let is_current = reloaded.is_none() && engine.are_rules_current() && engine.inputs().is_current();
     (!is_current).then_some(Message::Changed(directory, reloaded))
 }

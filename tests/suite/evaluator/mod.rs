@@ -7,6 +7,7 @@ mod language;
 mod limits;
 mod properties;
 mod random;
+mod reuse;
 mod unknowns;
 
 use crate::support::assert_predicts;

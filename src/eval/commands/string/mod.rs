@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 
 pub use self::matching::Replacement;
 use super::{Keywords, hash, template, timestamp};
+use crate::eval::arena::Arena;
 use crate::eval::machine::{Machine, Step, fail};
 use crate::eval::number::{integer, leading_integer, whole_integer};
 use crate::eval::value::Val;
@@ -19,10 +20,10 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             let input = joined(m, inputs);
             // The first byte bounds the count, and finding it needs no searcher to be built.
             let count = old.first().map_or(0, |first| memchr::memchr_iter(*first, &input).count());
-            m.check_size(
-                input.len() + count.min(input.len() / old.len().max(1)) * new.len().saturating_sub(old.len()),
-            )?;
-            m.assign(*out, if count == 0 { input } else { m.arena.text(replace(&input, old, new)) });
+            let most =
+                input.len() + count.min(input.len() / old.len().max(1)) * new.len().saturating_sub(old.len());
+            m.check_size(most)?;
+            m.assign(*out, if count == 0 { input } else { replace(m.arena, input, old, new, most) });
         }
         (b"APPEND" | b"PREPEND", [_]) => {}
         (b"APPEND" | b"PREPEND", [variable, inputs @ ..]) => {
@@ -42,8 +43,12 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             m.check_size(glue.len() * inputs.len())?;
             m.assign(*out, Val::new(m.arena.join(inputs, glue)));
         }
-        (b"TOUPPER", [input, out, ..]) => m.set(*out, input.to_ascii_uppercase()),
-        (b"TOLOWER", [input, out, ..]) => m.set(*out, input.to_ascii_lowercase()),
+        (b"TOUPPER", [input, out, ..]) => {
+            m.assign(*out, Val::new(m.arena.collect(input.iter().map(u8::to_ascii_uppercase))))
+        }
+        (b"TOLOWER", [input, out, ..]) => {
+            m.assign(*out, Val::new(m.arena.collect(input.iter().map(u8::to_ascii_lowercase))))
+        }
         (b"LENGTH", [input, out]) => m.assign(*out, integer(m.arena, input.len() as i64)),
         (b"STRIP", [input, out]) => m.assign(*out, Val::new(strip(input.text))),
         (b"GENEX_STRIP", [input, out]) => m.set(*out, strip_expressions(input)),
@@ -139,20 +144,23 @@ fn joined<'a>(m: &Machine<'a>, inputs: &[Val<'a>]) -> Val<'a> {
     if let [only] = inputs { *only } else { Val::new(m.arena.join(inputs, b"")) }
 }
 
-fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+/// `old` is not empty, and the result has at most `most` bytes.
+fn replace<'a>(arena: Arena<'a>, text: Val<'a>, old: &[u8], new: &[u8], most: usize) -> Val<'a> {
     if text.len() > 512 {
-        return text.replace(old, new);
+        return if text.contains_str(old) { arena.text(text.replace(old, new)) } else { text };
     }
-    let (mut result, mut copied) = (Vec::with_capacity(text.len() + new.len()), 0);
-    for start in memchr::memchr_iter(old[0], text) {
-        if start >= copied && text[start..].starts_with(old) {
-            result.extend_from_slice(&text[copied..start]);
-            result.extend_from_slice(new);
+    let mut starts = memchr::memchr_iter(old[0], &text).filter(|at| text[*at..].starts_with(old)).peekable();
+    if starts.peek().is_none() {
+        return text;
+    }
+    arena.build(most, |result| {
+        let mut copied = 0;
+        while let Some(start) = starts.find(|start| *start >= copied) {
+            result.extend_from_slices_copy(&[&text[copied..start], new]);
             copied = start + old.len();
         }
-    }
-    result.extend_from_slice(&text[copied..]);
-    result
+        result.extend_from_slice_copy(&text[copied..]);
+    })
 }
 
 pub fn strip(text: &[u8]) -> &[u8] {

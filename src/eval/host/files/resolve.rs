@@ -132,7 +132,9 @@ impl Files {
             }
             Shape::Directory => {
                 let path = self.path_of(parent, name);
-                Some(self.on_disk.get(&path[..]).copied().unwrap_or_else(|| self.add_from_disk(&path, parent)))
+                Some(
+                    self.on_disk.get(&path[..]).copied().unwrap_or_else(|| self.add_from_disk(&path, parent)),
+                )
             }
             _ => None,
         }

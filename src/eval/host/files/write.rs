@@ -5,7 +5,9 @@ use std::time::SystemTime;
 
 use bstr::ByteSlice;
 
-use super::{Directory, DirectoryId, FileKind, Files, Mark, Place, ROOT, Written, WrittenFile, is_dots, split};
+use super::{
+    Directory, DirectoryId, FileKind, Files, Mark, Place, ROOT, Written, WrittenFile, is_dots, split,
+};
 use crate::eval::host::disk::Shape;
 use crate::eval::host::inputs::Asked;
 use crate::eval::path::is_within;

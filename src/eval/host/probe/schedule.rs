@@ -14,9 +14,6 @@ use crate::model::Cancel;
 /// How long a cancellation can go unnoticed.
 const PATIENCE: Duration = Duration::from_millis(20);
 
-/// Lets surprises gather, since an evaluation for each would take a core from the probes.
-const SHORTEST_ROUND: Duration = Duration::from_millis(300);
-
 #[derive(Default)]
 pub struct Queue {
     state: Mutex<State>,
@@ -45,12 +42,12 @@ impl Queue {
         lock(&self.state).questions.get(&keys).map_or(0, |progress| progress.runs)
     }
 
-    pub fn run(host: &Arc<Shared>, probes: Vec<Probe>, cancel: &Cancel) {
+    pub fn run(host: &Arc<Shared>, probes: Vec<Probe>, least: Duration, cancel: &Cancel) {
         let mut probes: Vec<_> = probes.into_iter().map(Arc::new).collect();
         let mut state = lock(&host.queue.state);
         state.waiting.retain(|probe| Arc::strong_count(probe) > 1);
         probes.iter().rev().for_each(|probe| state.waiting.push_front(Arc::clone(probe)));
-        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let cores = crate::sys::cores();
         for _ in state.workers..cores.min(state.workers + probes.len()) {
             let host = Arc::clone(host);
             state.workers += 1;
@@ -65,7 +62,7 @@ impl Queue {
                     .is_some_and(|record| !probe.expected(&record.reply));
                 done.is_none()
             });
-            if surprised && start.elapsed() > SHORTEST_ROUND || probes.is_empty() || cancel.is_cancelled() {
+            if surprised && start.elapsed() > least || probes.is_empty() || cancel.is_cancelled() {
                 break;
             }
             state = host.queue.wait(state);

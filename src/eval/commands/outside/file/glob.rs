@@ -21,7 +21,9 @@ struct Search<'a> {
     following: Vec<Vec<u8>>,
     /// What the present pattern has matched so far, each path with a null byte after it.
     found: Vec<u8>,
-    /// For each earlier pattern, from [`sorted`].
+    /// There is only one pattern, so its paths need no merging.
+    is_alone: bool,
+    /// For each earlier pattern, from [`sorted`]; for one that is alone, from [`as_list`].
     lists: Vec<Value>,
     /// What the present pattern has gone by. `None` once it has entered a link.
     basis: Option<Basis>,
@@ -44,6 +46,7 @@ pub fn run<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>], recurse
             }
             b"CONFIGURE_DEPENDS" => search.is_depended_on = true,
             _ => {
+                search.is_alone = search.lists.is_empty() && args.peek().is_none();
                 search.expand_once(m, &path::under(m.source_dir(), &arg))?;
                 continue;
             }
@@ -56,25 +59,29 @@ pub fn run<'a>(m: &mut Machine<'a>, variable: Val<'a>, args: &[Val<'a>], recurse
         }
     }
     let list = match &search.lists[..] {
-        [only] => only.clone(),
-        lists => sorted(&bstr::concat(lists)),
+        [only] if search.is_alone => only.clone(),
+        lists => as_list(sorted(bstr::concat(lists))),
     };
     m.check_size(list.len())?;
-    let separated =
-        list[..list.len().saturating_sub(1)].iter().map(|byte| if *byte == 0 { b';' } else { *byte });
-    m.assign(variable, Val::new(m.arena.collect(separated)));
+    m.assign(variable, m.hold(list));
     Ok(())
 }
 
+fn as_list(mut paths: Vec<u8>) -> Value {
+    paths.pop();
+    paths.iter_mut().for_each(|byte| *byte = if *byte == 0 { b';' } else { *byte });
+    paths.into()
+}
+
 /// Paths in order and each once. Each ends in a null byte, as a name may hold a semicolon.
-fn sorted(found: &[u8]) -> Value {
-    if paths(found).is_sorted_by(|a, b| a < b) {
-        return found.into();
+fn sorted(found: Vec<u8>) -> Vec<u8> {
+    if paths(&found).is_sorted_by(|a, b| a < b) {
+        return found;
     }
-    let mut paths: Vec<_> = paths(found).collect();
+    let mut paths: Vec<_> = paths(&found).collect();
     paths.sort();
     paths.dedup();
-    paths.concat().into()
+    paths.concat()
 }
 
 fn paths(found: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -104,13 +111,14 @@ fn entries(
 impl Search<'_> {
     /// Large projects repeat the same search for each of their targets, and each edit repeats them all.
     fn expand_once(&mut self, m: &mut Machine<'_>, pattern: &[u8]) -> Step {
-        let flags = [self.recurse, self.lists_directories, self.follows_links].map(u8::from);
+        let flags = [self.recurse, self.lists_directories, self.follows_links, self.is_alone].map(u8::from);
         let key = [&flags, &self.relative_to.unwrap_or_default()[..], b"\0", pattern].concat();
         let list = match m.world.recall(&key) {
             Some(list) => list,
             None => {
                 self.expand(m, pattern)?;
-                let list = sorted(&std::mem::take(&mut self.found));
+                let paths = sorted(std::mem::take(&mut self.found));
+                let list = if self.is_alone { as_list(paths) } else { paths.into() };
                 if let Some(basis) = self.basis.take() {
                     m.spend(key.len() + list.len());
                     m.world.keep(&key, list.clone(), basis);
@@ -123,7 +131,7 @@ impl Search<'_> {
             // A property that no project can name holds the first result.
             let name = m.symbol(&key[..]);
             match m.project.global.get(name) {
-                None => m.project.global.set(name, m.arena.text(&list)),
+                None => m.project.global.set(name, m.hold(list.clone())),
                 Some(first) if *first != *list => drop(
                     m.error(format!("file: {} matches other files than before", pattern.as_bstr()), "file"),
                 ),

@@ -1,0 +1,93 @@
+//! What one evaluation leaves for the next. None of it can change a result.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use bumpalo::Bump;
+
+use super::host::Files;
+use super::machine::Memory;
+use crate::model::Cancel;
+
+/// The arena starts with room for the largest projects, since growing by steps would leave twice the
+/// memory in use. Only the pages that are written cost anything.
+const ARENA_SIZE: usize = 128 << 20;
+
+pub struct Workspace {
+    pub memory: Memory,
+    pub bump: Bump,
+    pub files: Option<Files>,
+}
+
+#[derive(Default)]
+pub struct Workspaces {
+    pool: Mutex<Pool>,
+    returned: Condvar,
+}
+
+#[derive(Default)]
+struct Pool {
+    idle: Vec<Workspace>,
+    /// For each lease by its number, how its evaluation is cancelled.
+    leased: Vec<(u64, Cancel)>,
+    leases: u64,
+}
+
+pub struct Lease<'w> {
+    owner: &'w Workspaces,
+    number: u64,
+    /// `None` only while it is being returned.
+    workspace: Option<Workspace>,
+}
+
+impl Workspaces {
+    /// Waits for a cancelled evaluation to end rather than make a workspace, which is slow to fill and large.
+    pub fn lease(&self, cancel: &Cancel) -> Lease<'_> {
+        let must_wait =
+            |pool: &mut Pool| pool.idle.is_empty() && pool.leased.iter().any(|(_, it)| it.is_cancelled());
+        let mut pool =
+            self.returned.wait_while(self.pool(), must_wait).unwrap_or_else(PoisonError::into_inner);
+        let workspace = pool.idle.pop().unwrap_or_else(|| Workspace {
+            memory: Memory::default(),
+            bump: Bump::with_capacity(ARENA_SIZE),
+            files: None,
+        });
+        pool.leases += 1;
+        let number = pool.leases;
+        pool.leased.push((number, cancel.clone()));
+        Lease { owner: self, number, workspace: Some(workspace) }
+    }
+
+    fn pool(&self) -> MutexGuard<'_, Pool> {
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        let is_worth_keeping = |workspace: &mut Workspace| {
+            let is_bloated =
+                workspace.memory.is_bloated() || workspace.bump.allocated_bytes() > 3 * ARENA_SIZE;
+            !is_bloated && !std::thread::panicking()
+        };
+        let kept = self.workspace.take_if(is_worth_keeping);
+        let mut pool = self.owner.pool();
+        pool.leased.retain(|(number, _)| *number != self.number);
+        pool.idle.extend(kept);
+        self.owner.returned.notify_all();
+    }
+}
+
+impl Deref for Lease<'_> {
+    type Target = Workspace;
+
+    fn deref(&self) -> &Workspace {
+        self.workspace.as_ref().expect("a lease has its workspace")
+    }
+}
+
+impl DerefMut for Lease<'_> {
+    fn deref_mut(&mut self) -> &mut Workspace {
+        self.workspace.as_mut().expect("a lease has its workspace")
+    }
+}
