@@ -38,16 +38,34 @@ pub fn write_atomic(path: &Path, content: &[u8]) -> Result<bool> {
     if fs::read(path).is_ok_and(|old| old == content) {
         return Ok(false);
     }
-    replace(path, content, true).with_context(|| format!("cannot write {}", path.display()))?;
+    replace(path, content, Care::Durable)?;
     Ok(true)
+}
+
+/// As [`write_atomic`], but only its owner may read the file.
+pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
+    replace(path, content, Care::Private)
 }
 
 /// Replaces a file atomically without waiting for the disk: for what is remembered only for speed.
 pub fn write_disposable(path: &Path, content: &[u8]) -> Result<()> {
-    replace(path, content, false).with_context(|| format!("cannot write {}", path.display()))
+    replace(path, content, Care::Disposable)
 }
 
-fn replace(path: &Path, content: &[u8], durable: bool) -> io::Result<()> {
+/// Each includes the one before.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Care {
+    Disposable,
+    Durable,
+    Private,
+}
+
+fn replace(path: &Path, content: &[u8], care: Care) -> Result<()> {
+    stage_and_rename(path, content, care).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn stage_and_rename(path: &Path, content: &[u8], care: Care) -> io::Result<()> {
+    let durable = care >= Care::Durable;
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let directory = parent(&path);
     create_directory(directory, durable)?;
@@ -55,13 +73,15 @@ fn replace(path: &Path, content: &[u8], durable: bool) -> io::Result<()> {
         remove_abandoned(directory);
     }
     // The umask narrows this, as it does for any new file.
-    let mode = Permissions::from_mode(0o666);
+    let mode = Permissions::from_mode(if care == Care::Private { 0o600 } else { 0o666 });
     let prefix = format!("{STAGED}{}-", std::process::id());
     let mut staged = tempfile::Builder::new().prefix(&prefix).permissions(mode).tempfile_in(directory)?;
     if let Ok(old) = fs::metadata(&path) {
         // Only root may give a file away; for anyone else it becomes their own.
         let _ = std::os::unix::fs::fchown(staged.as_file(), Some(old.uid()), Some(old.gid()));
-        staged.as_file().set_permissions(old.permissions())?;
+        if care != Care::Private {
+            staged.as_file().set_permissions(old.permissions())?;
+        }
     }
     staged.as_file_mut().write_all(content)?;
     if durable {

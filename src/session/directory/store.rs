@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::cmake::CacheFile;
+use crate::model::Choices;
 use crate::sys;
 
 const FORMAT: u32 = 1;
@@ -89,8 +90,14 @@ impl Store {
         Ok(serde_json::to_vec(&Document { format: FORMAT, content })?)
     }
 
-    pub fn write(path: &Path, content: &impl Serialize) -> Result<()> {
-        sys::write_atomic(path, &Self::encode(content)?).map(drop)
+    /// `content` holds these choices, whose environment may have taken secrets from the user's.
+    pub fn write(path: &Path, content: &impl Serialize, choices: &Choices) -> Result<()> {
+        let bytes = Self::encode(content)?;
+        if choices.presets.environment.is_empty() {
+            sys::write_atomic(path, &bytes).map(drop)
+        } else {
+            sys::write_private(path, &bytes)
+        }
     }
 }
 

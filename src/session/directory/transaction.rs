@@ -62,7 +62,7 @@ impl Transaction {
         [build_dir, &store.path].into_iter().for_each(remove_half_written);
         match diagnose(build_dir)? {
             Recovery::Nothing => {}
-            Recovery::Keep(next) => Store::write(&store.choices(), &next)?,
+            Recovery::Keep(next) => Store::write(&store.choices(), &next, &next.choices)?,
             Recovery::Undo(undo, cache) => {
                 if let (Some(cache), true) = (&cache, undo.had_cache) {
                     sys::write_atomic(&CacheFile::path(&store.undo()), cache)?;
@@ -82,7 +82,7 @@ impl Transaction {
         if plan.fresh.is_some() {
             back_up(&transaction.build_dir)?;
         }
-        Store::write(&transaction.store.marker(), &transaction.marker)?;
+        Store::write(&transaction.store.marker(), &transaction.marker, &plan.choices)?;
         if let Err(error) = save_cache(file, &transaction.build_dir) {
             return settle(&transaction.store).and(Err(error));
         }
@@ -118,7 +118,7 @@ impl Transaction {
         let moves_platform = undo.platform_files.is_none();
         let transaction = Self { could_build, ..Self::prepare(directory, plan, Some(undo))? };
         sys::remove_durably(&store.stamp())?;
-        Store::write(&store.marker(), &transaction.marker)?;
+        Store::write(&store.marker(), &transaction.marker, &plan.choices)?;
         let change = || {
             if moves_platform {
                 sys::rename_durably(platform_dir, &store.undo().join(PLATFORM))?;
@@ -148,7 +148,7 @@ impl Transaction {
 
     pub fn commit(&self, choices: &Choices) -> Result<()> {
         let record = Record { serial: self.marker.next.serial, choices: choices.clone() };
-        Store::write(&self.store.choices(), &record)?;
+        Store::write(&self.store.choices(), &record, choices)?;
         if let Some(undo) = &self.marker.undo {
             undo.remove_other_build_file(&self.build_dir, &undo.old_generator, &undo.new_generator)?;
         }

@@ -151,3 +151,14 @@ fn a_presets_relative_paths_start_at_the_source() {
         apply(&project, &["--no-preset"]);
     }
 }
+
+#[test]
+fn a_remembered_environment_is_for_its_owner_alone() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::new(STACKS);
+    assert_eq!(apply(&project, &["--preset", "lean"]), "configured");
+    assert_eq!(apply(&project, &["--preset", "full"]), "configured");
+    let record = project.build.join(".cmtune/choices.json");
+    assert!(fs::read_to_string(&record).unwrap().contains("mint"));
+    assert_eq!(fs::metadata(&record).unwrap().permissions().mode() & 0o077, 0);
+}
