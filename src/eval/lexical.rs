@@ -1,16 +1,15 @@
 //! Paths as `cmake_path` and `$<PATH:...>` see them: a root, names, and perhaps a final slash.
 
 use bstr::ByteSlice;
+use smallvec::SmallVec;
 
 use super::path::{components, file_name};
 
 /// The root as `/`, each name, and an empty one for a final slash.
-fn elements(path: &[u8]) -> Vec<&[u8]> {
+fn elements(path: &[u8]) -> SmallVec<[&[u8]; 16]> {
     let root = path.starts_with(b"/").then_some(&b"/"[..]);
     let end = (path.ends_with(b"/") && components(path).next().is_some()).then_some(&b""[..]);
-    let mut elements = Vec::with_capacity(16);
-    elements.extend(root.into_iter().chain(components(path)).chain(end));
-    elements
+    root.into_iter().chain(components(path)).chain(end).collect()
 }
 
 pub fn same(left: &[u8], right: &[u8]) -> bool {
@@ -69,7 +68,7 @@ pub fn relative(path: &[u8], base: &[u8]) -> Vec<u8> {
     if path.starts_with(b"/") != base.starts_with(b"/") {
         return Vec::new();
     }
-    let (path, base) = (elements(path), elements(base));
+    let (mut path, base) = (elements(path), elements(base));
     let shared = path.iter().zip(&base).take_while(|(a, b)| a == b).count();
     let depth = |name: &&[u8]| match *name {
         b".." => -1,
@@ -79,7 +78,11 @@ pub fn relative(path: &[u8], base: &[u8]) -> Vec<u8> {
     match usize::try_from(base[shared..].iter().map(depth).sum::<i32>()) {
         Err(_) => Vec::new(),
         Ok(0) if path.get(shared).is_none_or(|name| name.is_empty()) => b".".to_vec(),
-        Ok(up) => bstr::join("/", std::iter::repeat_n(&b".."[..], up).chain(path[shared..].iter().copied())),
+        Ok(up) => {
+            path.drain(..shared);
+            path.insert_many(0, std::iter::repeat_n(&b".."[..], up));
+            path.join(&b'/')
+        }
     }
 }
 

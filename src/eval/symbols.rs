@@ -36,7 +36,7 @@ macro_rules! known_symbols {
         enum Known { $($name),* }
 
         /// Names that every table holds at a fixed number.
-        #[allow(dead_code)]
+        #[allow(dead_code, reason = "some comparisons are reached only by their place in a range")]
         pub mod sym {
             $(pub const $name: super::Sym = super::Sym(super::Known::$name as u32);)*
         }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use smallvec::SmallVec;
 
 use super::text::{count, printable};
 use super::{Edge, EdgeKind, EntryType, Graph, Outcome, Target, TargetKind, Value, Verdict};
@@ -203,8 +204,12 @@ impl Diff {
         };
         self.targets =
             Delta { added: only_in(&new, after, &old, before), removed: only_in(&old, before, &new, after) };
-        let changes = old.iter().filter_map(|(name, copies)| target_change(copies, new.get(name)?, depth));
-        self.changed = changes.collect();
+        // In the order of the targets, which is that of their memory.
+        let change = |target: &Target| {
+            let copies = old.get(&*target.name).filter(|copies| std::ptr::eq(copies[0], target))?;
+            target_change(copies, new.get(&*target.name)?, depth)
+        };
+        self.changed = before.targets.iter().filter_map(change).collect();
         self.changed.sort_by(|a, b| a.name.cmp(&b.name));
         let compiled = before.default_sources().zip(after.default_sources());
         self.compiled = compiled.map(|(before, after)| Changed { before, after });
@@ -226,7 +231,7 @@ fn entry_changes(before: &Outcome, after: &Outcome, effective: bool) -> Vec<Entr
 }
 
 /// Imported targets of one name, from several directories, count as one.
-type Namesakes<'a> = FxHashMap<&'a str, Vec<&'a Target>>;
+type Namesakes<'a> = FxHashMap<&'a str, SmallVec<[&'a Target; 1]>>;
 
 fn by_name(graph: &Graph) -> Namesakes<'_> {
     let mut names = Namesakes::with_capacity_and_hasher(graph.targets.len(), Default::default());
@@ -252,6 +257,9 @@ struct Depth {
 
 fn target_change(before: &[&Target], after: &[&Target], depth: Depth) -> Option<TargetChange> {
     let (old, new) = (before[0], after[0]);
+    if std::ptr::eq(old, new) {
+        return None;
+    }
     let texts = |old: &[String], new: &[String]| Delta::between(old, new).map(String::clone);
     // CMake does not report object files that are linked as if they were libraries.
     let [old_objects, new_objects] = [old, new].map(|target| {

@@ -150,7 +150,10 @@ impl Oracle {
         if !is_pending(&prediction.answer) {
             let targets = prediction.answer.outcome.graph.as_ref().map_or(0, |graph| graph.targets.len());
             let (request, value) = (Arc::new(request.clone()), Arc::clone(&prediction));
-            let _evicted = lock(&self.tools.memo).insert(request, value, targets);
+            let evicted = lock(&self.tools.memo).insert(request, value, targets);
+            if !evicted.is_empty() {
+                std::thread::spawn(move || drop(evicted));
+            }
         }
         Ok(prediction)
     }

@@ -36,7 +36,7 @@ impl<T: Clone> Memo<T> {
         Some(value)
     }
 
-    /// Returns what it pushed out, which is slow to free and so best dropped outside any lock.
+    /// Returns what it pushed out, which is slow to free.
     pub fn insert(&mut self, request: Arc<Request>, value: T, targets: usize) -> Vec<T> {
         // The floor also bounds the number of items, and with it the time of a look-up.
         let weight = (targets + request.cache.len()).max(CAPACITY / 64);

@@ -105,13 +105,6 @@ impl Page for Dependencies {
         &mut self.search
     }
 
-    fn searched(&mut self, scene: &Scene) {
-        self.rebuild(scene);
-        if !self.search.is_empty() {
-            self.outline.select(0);
-        }
-    }
-
     fn act(&mut self, action: Action, scene: &Scene) -> Option<Command> {
         let dependency = self.selected(scene)?;
         match (action, &dependency.mode) {

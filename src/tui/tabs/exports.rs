@@ -227,13 +227,6 @@ impl Page for Exports {
         &mut self.search
     }
 
-    fn searched(&mut self, scene: &Scene) {
-        self.rebuild(scene);
-        if !self.search.is_empty() {
-            self.outline.select(0);
-        }
-    }
-
     fn act(&mut self, action: Action, scene: &Scene) -> Option<Command> {
         let (graph, row) = (Arc::clone(self.index.as_ref()?.graph()), self.outline.selected()?);
         let id = row.item.library;

@@ -58,7 +58,12 @@ pub trait Page {
     fn search_mut(&mut self) -> &mut Search;
 
     /// The search text has changed.
-    fn searched(&mut self, scene: &Scene);
+    fn searched(&mut self, scene: &Scene) {
+        self.rebuild(scene);
+        if !self.search().is_empty() {
+            self.click(0);
+        }
+    }
 
     fn act(&mut self, action: Action, scene: &Scene) -> Option<Command>;
 

@@ -153,3 +153,31 @@ fn a_change_of_generator_lists_what_is_derived_again_and_keeps_the_settings() {
     assert!(project.build.join("Makefile").exists());
     assert_eq!(project.cached("SHOP_SIZE").unwrap(), "large");
 }
+
+#[test]
+fn a_scratch_run_downloads_only_after_a_yes() {
+    use std::io::{BufRead, BufReader, Write};
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let project = Project::new(&format!(
+        "cmake_minimum_required(VERSION 3.20)
+        project(p NONE)
+        set(ENV{{no_proxy}} *)
+        file(DOWNLOAD http://{}/name ${{CMAKE_BINARY_DIR}}/name)
+        file(READ ${{CMAKE_BINARY_DIR}}/name name)
+        add_custom_target(${{name}})",
+        server.local_addr().unwrap()
+    ));
+    let mut ui = Ui::open(&project, &[]);
+    ui.keys("v").shows("Run CMake unconfined?").keys("n").lacks("Run CMake unconfined?");
+    server.set_nonblocking(true).unwrap();
+    assert!(server.accept().is_err());
+    server.set_nonblocking(false).unwrap();
+    std::thread::spawn(move || {
+        let (mut client, _) = server.accept().unwrap();
+        BufReader::new(&client).lines().map_while(Result::ok).find(String::is_empty);
+        client.write_all(b"HTTP/1.0 200 OK\r\nContent-Length: 7\r\n\r\nfetched").unwrap();
+    });
+    ui.keys("v").shows("Run CMake unconfined?").keys("y").shows("cmtune…confirmed");
+    ui.keys("3").shows("fetched…utility");
+    assert!(!project.build.exists());
+}
