@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use bstr::ByteSlice;
+use cmtune::cmake::CacheFile;
 use portable_pty::CommandBuilder;
 
 use crate::directory::Directory;
@@ -279,18 +280,22 @@ pub fn first_run(directory: &mut Directory, args: &Args, table: &mut Table) -> a
         })?;
         exact.0.extend(is_exact(&screen.driver.output()).then(|| start.elapsed()));
         screen.rest()?;
-        let all = option_names(&screen.driver.output());
-        ensure!(all.len() > directory.switches() / 2, "the options cannot be read off the screen");
-        let complete = lists.iter().find(|(_, names)| names.is_superset(&all));
-        let last_wrong = lists.iter().rposition(|(_, names)| *names != all);
-        let settled = last_wrong.and_then(|position| lists.get(position + 1));
-        listed.0.push(complete.map_or(start.elapsed(), |(time, _)| *time));
-        steady.0.push(settled.map_or(start.elapsed(), |(time, _)| *time));
+        lists.push((start.elapsed(), option_names(&screen.driver.output())));
         drop(screen);
 
         let mut ccmake = directory.ccmake()?;
         ccmake.args(&flags).args(["-S", &source, "-B"]).arg(place.path().join("theirs"));
         theirs.0.push(Screen::start(directory, &ccmake).configure()?);
+
+        let cache = CacheFile::load(&place.path().join("theirs"))?.context("ccmake saved no cache")?;
+        let shown = cache.entries().iter().filter(|(_, entry)| entry.is_shown());
+        let wanted: BTreeSet<_> = shown.map(|(name, _)| name.clone()).collect();
+        let last = &lists[lists.len() - 1].1;
+        ensure!(last.is_superset(&wanted), "cmtune never listed {:?}", wanted.difference(last));
+        listed.0.extend(lists.iter().find(|(_, names)| names.is_superset(&wanted)).map(|(time, _)| *time));
+        steady
+            .0
+            .extend(lists.iter().rev().take_while(|(_, names)| names == last).last().map(|(time, _)| *time));
     }
     let note = args.slow_samples.to_string();
     table.ratio(
@@ -300,7 +305,7 @@ pub fn first_run(directory: &mut Directory, args: &Args, table: &mut Table) -> a
         "5x",
         &note,
     );
-    table.ratio("The same, until no other is listed", steady.median(), theirs.median(), "", &note);
+    table.ratio("The same, until the list stops changing", steady.median(), theirs.median(), "", &note);
     let note = format!("{} exact of {}", exact.0.len(), args.slow_samples);
     table.ratio("The same, until the answer is exact", exact.median(), theirs.median(), "", &note);
     Ok(())

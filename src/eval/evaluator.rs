@@ -20,6 +20,7 @@ const STACK_SIZE: usize = 256 << 20;
 const ROUND_LIMIT: usize = 2000;
 /// While probes run, a whole evaluation starts once in this many times its own length.
 const WHOLE_EVERY: u32 = 8;
+const FIRST_PATIENCE: Duration = Duration::from_millis(400);
 const SCOUTED_PER_CORE: usize = 6;
 const LONGEST_PAUSE: Duration = Duration::from_millis(300);
 
@@ -46,9 +47,9 @@ enum Job<'j> {
 enum Pass {
     /// It waits for none.
     Glance,
-    /// It waits for those at whose answer there is no guess.
-    Whole,
-    /// The same, but it stops once it has found enough to keep the cores busy.
+    /// It waits this long in all for those at whose answer there is no guess.
+    Whole(Duration),
+    /// It waits for all of those, but stops once it has found enough to keep the cores busy.
     Scout,
 }
 
@@ -110,12 +111,13 @@ impl Evaluator {
         cancel: &Cancel,
         partial: &mut dyn FnMut(&Prediction),
     ) -> Result<Prediction, Cancelled> {
-        let (mut round, mut whole_is_due) = (0, Instant::now());
+        let (mut round, mut whole_is_due, mut patience) = (0, Instant::now(), FIRST_PATIENCE);
         loop {
             let started = Instant::now();
             let pass = match round {
                 0 => Pass::Glance,
-                _ if round == 1 || round == ROUND_LIMIT || started >= whole_is_due => Pass::Whole,
+                ROUND_LIMIT => Pass::Whole(Duration::MAX),
+                _ if started >= whole_is_due => Pass::Whole(patience),
                 _ => Pass::Scout,
             };
             let (prediction, pending) = self.evaluate(job, request, cancel, pass)?;
@@ -128,7 +130,12 @@ impl Evaluator {
                     return Ok(prediction);
                 }
                 partial(&prediction);
-                whole_is_due = started + took * WHOLE_EVERY;
+                // What follows a blind guess is worth showing as soon as it is known.
+                if pending.iter().any(Probe::is_blind) {
+                    patience = patience.saturating_mul(if round == 0 { 1 } else { 2 });
+                } else {
+                    whole_is_due = started + took * WHOLE_EVERY;
+                }
             }
             // Surprises gather meanwhile, since an evaluation for each would take a core from the probes.
             let least = if pass == Pass::Scout { took.min(LONGEST_PAUSE) } else { Duration::ZERO };
@@ -149,11 +156,13 @@ impl Evaluator {
         let mut lease = self.workspaces.lease(cancel);
         let Workspace { memory, bump, files } = &mut *lease;
         let mut world = self.host.world(request, files.take());
-        if pass != Pass::Glance {
-            world.wait_for_probes(cancel);
-        }
-        if pass == Pass::Scout {
-            world.look_only_for(SCOUTED_PER_CORE * sys::cores());
+        match pass {
+            Pass::Glance => {}
+            Pass::Whole(patience) => world.wait_for_probes(patience, cancel),
+            Pass::Scout => {
+                world.wait_for_probes(Duration::MAX, cancel);
+                world.look_only_for(SCOUTED_PER_CORE * sys::cores());
+            }
         }
         let run = |arena: Arena<'_>| {
             let mode = if let Job::File(mode, _) = job { mode } else { Mode::Project };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::probe::{Keys, Place, Queue, Record, Validity};
 use super::{Doubt, Files, Inputs, Probe, Probed, Question, Shared};
@@ -26,7 +26,8 @@ pub struct World<'h> {
     probed: bool,
     volatile: bool,
     pending: Vec<Probe>,
-    waiting: Option<Cancel>,
+    /// With how much longer the evaluation may wait.
+    waiting: Option<(Cancel, Duration)>,
     /// How many pending probes are enough to go on with.
     enough: usize,
 }
@@ -77,10 +78,10 @@ impl<'h> World<'h> {
         self.environment = None;
     }
 
-    /// From now on, a process for which there is not even a guess is run at once and waited for.
-    /// Otherwise each would take a whole evaluation to find.
-    pub fn wait_for_probes(&mut self, cancel: &Cancel) {
-        self.waiting = Some(cancel.clone());
+    /// Until its `patience` is spent, a process for which there is not even a guess is run at once
+    /// and waited for. Otherwise each would take a whole evaluation to find.
+    pub fn wait_for_probes(&mut self, patience: Duration, cancel: &Cancel) {
+        self.waiting = Some((cancel.clone(), patience));
     }
 
     /// Says that the evaluation is run only to find this many probes.
@@ -127,13 +128,13 @@ impl<'h> World<'h> {
             runs,
             guess: guess.as_ref().map(|record| Arc::clone(&record.reply)),
         };
-        match self.waiting.clone().filter(|_| probe.is_blind()) {
-            Some(cancel) => {
+        match self.waiting.take_if(|_| probe.is_blind()) {
+            Some((cancel, patience)) => {
+                let started = Instant::now();
                 Queue::run_now(self.host, probe, &cancel);
                 // Another evaluation's run of it may have seen other files; it is a guess now, though.
-                let waiting = self.waiting.take();
                 let probed = self.probe(question);
-                self.waiting = waiting;
+                self.waiting = patience.checked_sub(started.elapsed()).map(|left| (cancel, left));
                 return Probed { was_run: true, ..probed };
             }
             None => self.pending.push(probe),

@@ -143,7 +143,7 @@ pub struct Probe {
 
 impl Probe {
     /// Whether the evaluation went on with something that says little about what comes after.
-    pub(super) fn is_blind(&self) -> bool {
+    pub fn is_blind(&self) -> bool {
         self.guess.is_none() && self.question.kind != Kind::Check
     }
 
