@@ -17,24 +17,13 @@ const LANGUAGES: [(&[u8], &[u8], &[u8]); 2] =
 
 impl<'a> Generator<'_, 'a> {
     pub(super) fn add_automatic_sources(&mut self, target: TargetIndex, sources: &mut Vec<Source<'a>>) {
-        let (names, Target { site, directory, .. }) = (self.names, self.target(target));
-        let (site, directory) = (*site, *directory);
+        let (names, site) = (self.names, self.target(target).site);
         if self.flag(target, names.VERIFY_INTERFACE_HEADER_SETS) && !self.target(target).file_sets.is_empty()
         {
             self.unknown(site, "the targets that verify header sets are not modelled");
         }
         if !self.compiles(target) {
             return;
-        }
-        if [names.AUTOMOC, names.AUTOUIC, names.AUTORCC].into_iter().any(|name| self.flag(target, name)) {
-            let mut versions =
-                [&b"Qt6Core_VERSION_MAJOR"[..], b"Qt5Core_VERSION_MAJOR", b"QT_VERSION_MAJOR"].into_iter();
-            if versions.any(|name| self.variable(directory, &[name]).is_some()) {
-                self.unknown(
-                    site,
-                    "the sources and targets that AUTOMOC, AUTOUIC and AUTORCC add are not modelled",
-                );
-            }
         }
         if self.flag(target, names.UNITY_BUILD) {
             self.batch_sources(target, sources);

@@ -21,6 +21,7 @@ impl Generator<'_, '_> {
                 heads.extend(links.objects.iter().map(|(owner, _)| *owner));
                 heads.extend(self.sources(node).iter().filter_map(|source| source.object_of));
                 heads.extend(self.facts[node].order.iter().map(|(needed, _)| *needed));
+                heads.extend(self.awaited_links(node));
             }
             Some(target) => {
                 let interface = self.interface(target, target);

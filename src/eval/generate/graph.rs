@@ -43,7 +43,7 @@ impl<'a> Generator<'_, 'a> {
                 .directories
                 .push((directory.source.to_path_lossy().into(), directory.parent.is_some_and(excluded)));
         }
-        let targets = self.targets().map(|target| self.model_target(target, &mut parts)).collect();
+        let targets = self.reported_targets().map(|target| self.model_target(target, &mut parts)).collect();
         let mut graph = Graph::new(self.configuration.lossy().into_owned(), targets);
         let local = self.m.project.directories.iter().flat_map(|directory| &directory.local_names);
         let names = local.map(|(name, (named, _))| (name, named)).chain(&self.m.project.names);
@@ -157,8 +157,10 @@ impl<'a> Generator<'_, 'a> {
         bundled.retain(|(owner, ..)| seen.insert(*owner));
         let objects =
             bundled.into_iter().map(|(owner, site, link_only)| (owner, site, link_only, EdgeKind::Objects));
-        let order =
-            self.facts[index].order.iter().map(|&(needed, site)| (needed, site, false, EdgeKind::Order));
+        let order = self
+            .reported_order(index)
+            .into_iter()
+            .map(|(needed, site)| (needed, site, false, EdgeKind::Order));
         for (target, site, link_only, kind) in objects.chain(order) {
             edges.push(Edge {
                 at: locate(self, site),

@@ -15,6 +15,7 @@ mod link_checks;
 mod link_features;
 mod links;
 mod lookup;
+mod qt;
 mod reach;
 mod requirements;
 mod settings;
@@ -37,10 +38,22 @@ pub fn run(m: &mut Machine<'_>) -> Option<Graph> {
     let (mut graph, mut shared) = (None, Shared::default());
     for &configuration in &configurations {
         let mut generator = Generator::new(m, &mut shared, configuration);
+        if graph.is_none() && generator.uses_qt() {
+            prepare_qt(m, &mut shared, &configurations);
+            generator = Generator::new(m, &mut shared, configuration);
+        }
         let made = generator.generate()?;
         graph.get_or_insert(made);
     }
     graph.filter(|_| m.report.failed != Some(true))
+}
+
+fn prepare_qt<'a>(m: &mut Machine<'a>, shared: &mut Shared<'a>, configurations: &[Val<'a>]) {
+    let mut resources = Vec::new();
+    for &configuration in configurations {
+        Generator::new(m, shared, configuration).find_resources(&mut resources);
+    }
+    Generator::new(m, shared, configurations[0]).add_qt_steps(&resources, configurations);
 }
 
 /// The default one comes first.
@@ -76,6 +89,7 @@ fn is_multi_config(m: &Machine<'_>) -> bool {
 struct Shared<'a> {
     reported: FxHashSet<(Site, String)>,
     generated: files::Generated<'a>,
+    helpers: qt::Helpers<'a>,
 }
 
 /// What a link is followed for.

@@ -34,7 +34,7 @@ impl<'a> Generator<'_, 'a> {
         }
     }
 
-    fn check_agreement(&mut self, head: TargetIndex, property: Sym, required: Sym, is_flag: bool) {
+    pub(super) fn check_agreement(&mut self, head: TargetIndex, property: Sym, required: Sym, is_flag: bool) {
         let mut settled = None;
         for provider in self.providers(head, Usage::Compile, required) {
             let Target { site, directory, .. } = *self.target(head);

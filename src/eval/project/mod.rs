@@ -133,6 +133,28 @@ impl<'a> Project<'a> {
 }
 
 impl<'a> Target<'a> {
+    pub fn new(
+        name: &'a [u8],
+        kind: TargetKind,
+        directory: DirectoryId,
+        site: Site,
+        policies: Policies,
+    ) -> Self {
+        Self {
+            name,
+            kind,
+            imported: false,
+            directory,
+            site,
+            policies,
+            properties: Properties::default(),
+            spans: Vec::new(),
+            dependencies: Vec::new(),
+            keyword_links: None,
+            file_sets: Vec::new(),
+        }
+    }
+
     /// The parts of SOURCES, LINK_LIBRARIES, LINK_OPTIONS or their INTERFACE twins, one for each
     /// command that wrote to it. Each is a list, and may hold expressions.
     pub fn entries(&self, property: Sym) -> impl Iterator<Item = (Val<'a>, Span)> + '_ {

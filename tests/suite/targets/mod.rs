@@ -4,4 +4,5 @@ mod exports;
 mod expressions;
 mod generate;
 mod graph;
+mod qt;
 mod rejected;

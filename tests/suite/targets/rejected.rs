@@ -17,15 +17,18 @@ include(case.cmake)
 
 /// Each case is a line of code for the project above, ` => `, and a part of the predicted error or `ok`.
 #[track_caller]
-fn assert_cases(definitions: &[&str], cases: &str) {
+pub fn assert_cases(definitions: &[&str], cases: &str) {
+    let sub = "include(${CMAKE_BINARY_DIR}/sub.cmake NO_POLICY_SCOPE)";
+    let fixture = format!("{PROJECT}//- case.cmake\n//- sub/CMakeLists.txt\n{sub}{FILES}");
+    assert_cases_in(&fixture, definitions, cases);
+}
+
+/// The same, for another project that includes `case.cmake`.
+#[track_caller]
+pub fn assert_cases_in(fixture: &str, definitions: &[&str], cases: &str) {
     let mut faults = Vec::new();
     for cmake in cmakes() {
-        let project = Project::with(
-            cmake,
-            &format!(
-                "{PROJECT}//- case.cmake\n//- sub/CMakeLists.txt\ninclude(${{CMAKE_BINARY_DIR}}/sub.cmake NO_POLICY_SCOPE){FILES}"
-            ),
-        );
+        let project = Project::with(cmake, fixture);
         project.run(definitions);
         let evaluator = Evaluator::new(cmake, Settings { cache_dir: None, run_unconfined: true });
         for (code, expected) in cases.lines().filter_map(|case| case.trim().rsplit_once(" => ")) {

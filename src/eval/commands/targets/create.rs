@@ -124,19 +124,8 @@ pub fn create<'a>(
         }
     }
     let (index, site) = (m.project.targets.len(), m.here());
-    m.project.targets.push(Target {
-        name: name.text,
-        kind,
-        imported,
-        directory: m.directory,
-        site,
-        policies: m.policies(),
-        properties,
-        spans: Vec::new(),
-        dependencies: Vec::new(),
-        keyword_links: None,
-        file_sets: Vec::new(),
-    });
+    let target = Target::new(name.text, kind, m.directory, site, m.policies());
+    m.project.targets.push(Target { imported, properties, ..target });
     m.project.directories[m.directory].targets.push(index);
     publish(m, name, Named { target: index, is_alias: false }, !imported || global);
     m.note_target(index);

@@ -4,7 +4,7 @@ use crate::eval::machine::Machine;
 use crate::eval::project::{Properties, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
-use crate::model::TargetKind;
+use crate::model::{TargetKind, Version};
 
 /// The targets that a property applies to.
 #[derive(Clone, Copy)]
@@ -42,8 +42,19 @@ const PROPERTIES: [(Applies, &str); 5] = [
          LINK_DEPENDS_NO_SHARED LINK_SEARCH_START_STATIC LINK_SEARCH_END_STATIC LINK_INTERFACE_LIBRARIES \
          UNITY_BUILD UNITY_BUILD_BATCH_SIZE UNITY_BUILD_MODE UNITY_BUILD_UNIQUE_ID JOB_POOL_COMPILE JOB_POOL_LINK \
          AUTOMOC AUTOUIC AUTORCC AUTOMOC_MOC_OPTIONS AUTOMOC_MACRO_NAMES AUTOMOC_DEPEND_FILTERS AUTOUIC_OPTIONS \
-         AUTOUIC_SEARCH_PATHS AUTORCC_OPTIONS AUTOGEN_PARALLEL EXPORT_COMPILE_COMMANDS",
+         AUTOUIC_SEARCH_PATHS AUTORCC_OPTIONS AUTOGEN_PARALLEL AUTOGEN_ORIGIN_DEPENDS AUTOMOC_PATH_PREFIX \
+         AUTOMOC_COMPILER_PREDEFINES EXPORT_COMPILE_COMMANDS",
     ),
+];
+
+/// More properties of compiled targets, each with the release that began to set it.
+const NEWER: [(Version, &str); 3] = [
+    (
+        Version(3, 27, 0),
+        "AUTOMOC_EXECUTABLE AUTOUIC_EXECUTABLE AUTORCC_EXECUTABLE AUTOGEN_USE_SYSTEM_INCLUDE",
+    ),
+    (Version(3, 29, 0), "AUTOGEN_BETTER_GRAPH_MULTI_CONFIG"),
+    (Version(4, 1, 0), "AUTOMOC_INCLUDE_DIRECTORIES"),
 ];
 
 const LANGUAGES: [&str; 6] = ["C", "CXX", "CUDA", "HIP", "OBJC", "OBJCXX"];
@@ -95,7 +106,11 @@ pub fn properties<'a>(m: &mut Machine<'a>, kind: TargetKind, imported: bool) -> 
 fn initializers<'a>(m: &mut Machine<'a>, configurations: Val<'a>) -> Initializers {
     let upper: Vec<_> = m.arena.items(configurations).map(|name| name.lossy().to_uppercase()).collect();
     let mut pairs = Vec::new();
-    for (applies, patterns) in PROPERTIES {
+    let version = m.version;
+    let newer = NEWER.into_iter().filter(|(since, _)| *since <= version);
+    for (applies, patterns) in
+        PROPERTIES.into_iter().chain(newer.map(|(_, names)| (Applies::Compiled, names)))
+    {
         for pattern in patterns.split_whitespace() {
             let names = match pattern {
                 _ if pattern.contains('*') => {
