@@ -1,6 +1,6 @@
 //! Runs cases of CMake's own test suite through the evaluator, and counts where it agrees with CMake.
 //!
-//!     cargo bench --bench conformance -- CMAKE CMAKE_SOURCE_TREE [--projects] [DIRECTORY[/CASE]...]
+//!     cargo bench --bench conformance -- CMAKE CMAKE_SOURCE_TREE [--projects [--thorough]] [DIRECTORY[/CASE]...]
 
 mod projects;
 mod scripts;
@@ -8,6 +8,7 @@ mod scripts;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Parser;
@@ -23,6 +24,9 @@ struct Args {
     /// Configure and generate each case as a project, rather than run it as a script.
     #[arg(long)]
     projects: bool,
+    /// With `--projects`: always ask CMake, and compare the cache and the targets too.
+    #[arg(long, requires = "projects")]
+    thorough: bool,
     /// Directories of `Tests/RunCMake`, or `DIRECTORY/CASE`, instead of the usual ones.
     only: Vec<String>,
     #[arg(long, hide = true)]
@@ -37,15 +41,19 @@ struct Case<'a> {
     is_script: bool,
 }
 
-/// A prediction, and CMake's error if it fails.
-type Trial = (Outcome, Option<String>);
+struct Trial {
+    predicted: Arc<Outcome>,
+    /// CMake's error, if it fails.
+    failure: Option<String>,
+    /// How CMake's cache and targets differ from the predicted ones, if they were compared.
+    differences: String,
+}
 
 fn main() -> Result<()> {
     let args = Args::parse();
     let cmake = Cmake::at(&args.cmake)?;
     let evaluator = Evaluator::new(&cmake, host::Settings::default());
     let usual = if args.projects { projects::DIRECTORIES } else { scripts::DIRECTORIES };
-    let run = if args.projects { projects::run } else { scripts::run };
     let chosen = if args.only.is_empty() { usual.to_owned() } else { args.only.join(" ") };
     let (source, work) = (args.source.canonicalize()?, tempfile::tempdir()?);
     let (mut agree, mut unknown, mut wrong) = (0, 0, 0);
@@ -54,14 +62,20 @@ fn main() -> Result<()> {
         let tests = source.join("Tests/RunCMake").join(directory);
         let Ok(driver) = fs::read_to_string(tests.join("RunCMakeTest.cmake")) else { continue };
         for case in cases(&tests, &driver).iter().filter(|case| only.is_empty() || case.name == only) {
-            let Some((outcome, failure)) = run(&cmake, &evaluator, case, work.path())? else { continue };
+            let trial = match args.projects {
+                true => projects::run(&cmake, &evaluator, case, work.path(), args.thorough)?,
+                false => scripts::run(&cmake, &evaluator, case, work.path())?,
+            };
+            let Some(Trial { predicted: outcome, failure, differences }) = trial else { continue };
             let error = outcome.errors().next().map(|error| &error.text);
             let reason = error.or(outcome.unknowns.first().map(|unknown| &unknown.reason));
             let reason = reason.or(failure.as_ref()).and_then(|text| text.lines().next());
+            let reason = if differences.is_empty() { reason } else { Some(&*differences) };
             let (count, verdict) = match outcome.result {
                 Verdict::Unknown => (&mut unknown, "unknown"),
                 Verdict::Ok if failure.is_some() => (&mut wrong, "WRONG, CMake fails:"),
                 Verdict::Fails if failure.is_none() => (&mut wrong, "WRONG, CMake succeeds:"),
+                _ if !differences.is_empty() => (&mut wrong, "WRONG, CMake differs:"),
                 _ => (&mut agree, ""),
             };
             *count += 1;

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use cmtune::cmake::Cmake;
 use cmtune::eval::Evaluator;
-use cmtune::model::{Cancel, Edit, Outcome, Request};
+use cmtune::model::{Cancel, Edit, Request};
 
 use crate::{Case, Trial};
 
@@ -35,5 +35,9 @@ pub fn run(cmake: &Cmake, evaluator: &Evaluator, case: &Case, work: &Path) -> Re
     evaluator.refresh();
     let outcome = evaluator.script(&request, &script, &Cancel::default())?.outcome;
     let failure = case.failure(cmake, &["-P".as_ref(), script.as_ref()])?;
-    Ok((failure.is_none() == case.should_succeed()).then(|| (Outcome::clone(&outcome), failure)))
+    Ok((failure.is_none() == case.should_succeed()).then(|| Trial {
+        predicted: outcome,
+        failure,
+        differences: String::new(),
+    }))
 }
