@@ -11,9 +11,12 @@ pub struct Keywords<'k, 'a> {
 
 impl<'k, 'a> Keywords<'k, 'a> {
     pub fn new(args: &'k [Val<'a>], keywords: &[&str]) -> Self {
+        Self::split(args, |arg| keywords.iter().any(|word| arg.is(word)))
+    }
+
+    pub fn split(args: &'k [Val<'a>], is_keyword: impl Fn(&Val) -> bool) -> Self {
         // Most arguments are paths and flags, which their first byte gives away.
-        let is_keyword =
-            |arg: &Val| matches!(arg.first(), Some(b'@'..=b'Z')) && keywords.iter().any(|word| arg.is(word));
+        let is_keyword = |arg: &Val| matches!(arg.first(), Some(b'@'..=b'Z')) && is_keyword(arg);
         let run = |args: &[Val<'a>]| args.iter().take_while(|arg| !is_keyword(arg)).count();
         let (leading, mut rest) = args.split_at(run(args));
         let mut sections = Vec::new();

@@ -18,7 +18,9 @@ const LANGUAGES: [(&[u8], &[u8], &[u8]); 2] =
 impl<'a> Generator<'_, 'a> {
     pub(super) fn add_automatic_sources(&mut self, target: TargetIndex, sources: &mut Vec<Source<'a>>) {
         let (names, site) = (self.names, self.target(target).site);
-        if self.flag(target, names.VERIFY_INTERFACE_HEADER_SETS) && !self.target(target).file_sets.is_empty()
+        let verifies = [names.VERIFY_INTERFACE_HEADER_SETS, names.VERIFY_PRIVATE_HEADER_SETS];
+        if !self.target(target).file_sets.is_empty()
+            && verifies.into_iter().any(|name| self.flag(target, name))
         {
             self.unknown(site, "the targets that verify header sets are not modelled");
         }

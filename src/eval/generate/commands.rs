@@ -131,6 +131,19 @@ fn sort_arguments<'a>(args: &[Val<'a>], is_target: bool, comments_evaluated: boo
     call
 }
 
+/// An outermost `$<COMMAND_CONFIG:...>` or `$<OUTPUT_CONFIG:...>` only chooses the configuration for its content.
+fn without_configuration_choice(mut text: &[u8]) -> Vec<u8> {
+    let (mut plain, mut depth) = (Vec::new(), 0usize);
+    while let Some((&byte, rest)) = text.split_first() {
+        let content = rest.strip_prefix(b"<COMMAND_CONFIG:").or(rest.strip_prefix(b"<OUTPUT_CONFIG:"));
+        let content = content.filter(|_| byte == b'$' && depth == 0);
+        plain.extend_from_slice(if content.is_some() { b"$<1:" } else { &text[..1] });
+        depth = (depth + usize::from(text.starts_with(b"$<"))).saturating_sub(usize::from(byte == b'>'));
+        text = content.unwrap_or(rest);
+    }
+    plain
+}
+
 impl<'a> Generator<'_, 'a> {
     pub(super) fn read_commands(&mut self) {
         for index in 0..self.m.project.rules.len() {
@@ -222,13 +235,8 @@ impl<'a> Generator<'_, 'a> {
         if !has_expression(&text) {
             return text.text;
         }
-        // These two only choose the configuration for their content.
-        let plain = match text.windows(8).any(|window| window == b"_CONFIG:") {
-            true => text.with_text(
-                self.m
-                    .arena
-                    .copy(&text.replace("$<COMMAND_CONFIG:", "$<1:").replace("$<OUTPUT_CONFIG:", "$<1:")),
-            ),
+        let plain = match text.contains_str("_CONFIG:") {
+            true => text.with_text(self.m.arena.copy(&without_configuration_choice(&text))),
             false => text,
         };
         let (value, trail) = self.inspect(plain, scope, site, |_, _| Ok(()));

@@ -27,6 +27,8 @@ struct Export<'a> {
     targets: Vec<TargetIndex>,
     /// It is appended to a file that CMake knows nothing else about, so anything may be in there.
     lenient: bool,
+    /// It may hold the link interfaces of before CMP0022.
+    has_old_links: bool,
     site: Site,
 }
 
@@ -36,16 +38,20 @@ const KEYWORDS: &str = "EXPORT ARCHIVE LIBRARY RUNTIME OBJECTS FRAMEWORK BUNDLE 
     EXCLUDE_FROM_ALL NAMELINK_ONLY NAMELINK_SKIP RUNTIME_DEPENDENCIES RUNTIME_DEPENDENCY_SET NAMESPACE APPEND FILE \
     EXPORT_LINK_INTERFACE_LIBRARIES CXX_MODULES_DIRECTORY ANDROID_MK";
 
+fn is_keyword(word: &[u8]) -> bool {
+    word.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_')
+        && KEYWORDS.split(' ').any(|known| known.as_bytes() == word)
+}
+
 impl<'a> Generator<'_, 'a> {
     pub(super) fn check_exports(&mut self) {
-        let keywords: FxHashSet<_> = KEYWORDS.split_whitespace().map(str::as_bytes).collect();
         let listed = |this: &Self, rule: Kept<'a>| -> Vec<_> {
             let names = rule
                 .args
                 .iter()
                 .skip_while(|arg| !arg.is("TARGETS"))
                 .skip(1)
-                .take_while(|arg| !keywords.contains(arg.text));
+                .take_while(|arg| !is_keyword(arg));
             names.filter_map(|name| this.find(name, rule.directory)).collect()
         };
         let installs = self.kept(RuleKind::Install);
@@ -61,7 +67,8 @@ impl<'a> Generator<'_, 'a> {
         }
         let export = |rule: Kept<'a>, name: &'a [u8], file, targets| {
             let namespace = rule.value("NAMESPACE").unwrap_or_default().text;
-            Export { name, file, namespace, targets, lenient: false, site: rule.site }
+            let has_old_links = rule.args.iter().any(|arg| arg.is("EXPORT_LINK_INTERFACE_LIBRARIES"));
+            Export { name, file, namespace, targets, lenient: false, has_old_links, site: rule.site }
         };
 
         let mut installed = Vec::new();
@@ -102,6 +109,49 @@ impl<'a> Generator<'_, 'a> {
             }
         }
         self.check_export_files(&built, false);
+
+        for &rule in installs.iter().filter(|rule| rule.mode() == b"TARGETS") {
+            let is_among = |exports: &[Export]| {
+                rule.value("EXPORT").is_some_and(|set| exports.iter().any(|it| it.name == set.text))
+            };
+            self.check_installed_targets(rule, listed(self, rule), [is_among(&installed), is_among(&built)]);
+        }
+    }
+
+    /// `exported` says whether the rule's set is written for an installation, and for the build tree.
+    fn check_installed_targets(&mut self, rule: Kept<'a>, targets: Vec<TargetIndex>, exported: [bool; 2]) {
+        let mut includes = rule
+            .args
+            .iter()
+            .skip_while(|arg| !arg.is("INCLUDES"))
+            .skip(1)
+            .take_while(|arg| !is_keyword(arg) || arg.is("DESTINATION"));
+        if let Some(folder) = includes.find(|folder| exported[0] && folder.contains_str("$<CONFIG")) {
+            self.error(
+                rule.site,
+                folder.flow,
+                format!("INCLUDES DESTINATION {folder} depends on the configuration"),
+            );
+        }
+        for target in targets {
+            if let Some(set) =
+                self.target(target).file_set_left_out(rule.args).filter(|_| exported.contains(&true))
+            {
+                let text = format!(
+                    "Target {} is exported without its file set {}",
+                    self.quoted_name(target),
+                    set.as_bstr()
+                );
+                self.error(rule.site, Flow::NONE, text);
+            }
+            for set in self.target(target).file_sets.clone() {
+                let is_installed =
+                    rule.args.windows(2).any(|pair| pair[0].is("FILE_SET") && pair[1].text == set.name);
+                if !set.own && is_installed && self.installs(rule.directory) {
+                    self.files_of_set(target, set);
+                }
+            }
+        }
     }
 
     fn check_export_files(&mut self, exports: &[Export<'a>], installed: bool) {
@@ -125,6 +175,9 @@ impl<'a> Generator<'_, 'a> {
                     self.check_installed_paths(target);
                 }
                 self.check_exported_properties(target);
+                if !export.has_old_links {
+                    self.check_old_links(target);
+                }
                 for needed in self.exported_references(target, installed) {
                     if export.lenient || members.contains(&needed) || self.target(needed).imported {
                         continue;
@@ -200,10 +253,12 @@ impl<'a> Generator<'_, 'a> {
 
     /// The items of a list that hold no expression.
     pub(super) fn plain_items(&mut self, list: &'a [u8]) -> Vec<&'a [u8]> {
-        self.exported_items(list, None, &mut Vec::new())
+        let mut items = self.exported_items(list, None, &mut Vec::new());
+        items.retain(|item| !item.contains(&HOLE));
+        items
     }
 
-    /// The plain items of a list as it is exported for an installation or for the build tree. The
+    /// The items of a list as it is exported for an installation or for the build tree. The
     /// targets that its expressions name join `names`.
     fn exported_items(
         &mut self,
@@ -216,9 +271,7 @@ impl<'a> Generator<'_, 'a> {
         }
         let mut text = Vec::new();
         export_nodes(self.parsed(list).unwrap_or_default(), installed, &mut text, names);
-        let mut items = self.items(self.m.arena.copy(&text));
-        items.retain(|item| !item.contains(&HOLE));
-        items
+        self.items(self.m.arena.copy(&text))
     }
 
     fn check_exported_properties(&mut self, target: TargetIndex) {
@@ -236,6 +289,21 @@ impl<'a> Generator<'_, 'a> {
         }
     }
 
+    fn check_old_links(&mut self, target: TargetIndex) {
+        let Target { site, policies, .. } = *self.target(target);
+        if self.property(target, self.names.LINK_INTERFACE_LIBRARIES).is_some()
+            && policies.is_new(22)
+            && self.compiles(target)
+            && self.is_linkable(target)
+        {
+            let name = self.quoted_name(target);
+            let text = format!(
+                "Target {name} has LINK_INTERFACE_LIBRARIES, so its export needs EXPORT_LINK_INTERFACE_LIBRARIES"
+            );
+            self.error(site, Flow::NONE, text);
+        }
+    }
+
     /// An installed target cannot point into the trees that it was built from.
     fn check_installed_paths(&mut self, target: TargetIndex) {
         let Target { directory, site, policies, .. } = *self.target(target);
@@ -247,7 +315,10 @@ impl<'a> Generator<'_, 'a> {
         ];
         for (property, label) in properties {
             let Some(list) = self.property(target, property) else { continue };
-            for item in self.plain_items(list) {
+            // Until CMP0041, an include directory is let off if it has an expression anywhere.
+            let is_strict = policies.is_new(41) || property != sym::INTERFACE_INCLUDE_DIRECTORIES;
+            let items = self.exported_items(list, None, &mut Vec::new()).into_iter();
+            for item in items.filter(|item| item.find_byte(HOLE).is_none_or(|place| place > 0 && is_strict)) {
                 let full = path::collapse(binary, item);
                 let tree = [(binary, "build"), (source, "source")]
                     .into_iter()
@@ -268,7 +339,7 @@ impl<'a> Generator<'_, 'a> {
                 let text = format!(
                     "Target {} is installed, but \"{}\" in its {label} {problem}",
                     self.quoted_name(target),
-                    item.as_bstr()
+                    item.replace([HOLE], "$<...>").as_bstr()
                 );
                 self.error(site, self.target(target).properties.raw(property).flow, text);
             }

@@ -69,6 +69,9 @@ impl<'a> Generator<'_, 'a> {
 
     pub(super) fn name_generated_files(&mut self) {
         for rule in self.kept(RuleKind::GenerateFile) {
+            if rule.value("OUTPUT").is_some_and(|name| name.contains_str("SOURCES>")) {
+                self.unknown(rule.site, "a generated file whose name depends on sources is not modelled");
+            }
             for scope in self.file_scopes(rule) {
                 let file = self.generated_path(rule, scope);
                 self.commands.add_file(rule.directory, file);
@@ -125,7 +128,11 @@ impl<'a> Generator<'_, 'a> {
             (None, input) => {
                 let input = input.unwrap_or_default();
                 self.m.taint(input.flow);
-                let file = path::collapse(self.m.project.directories[rule.directory].source, &input);
+                let source = self.m.project.directories[rule.directory].source;
+                let file = path::collapse(
+                    if rule.policies.is_new(70) { source } else { self.m.working_dir() },
+                    &input,
+                );
                 match self.is_present(&file).then(|| self.m.world.read(&file)).flatten() {
                     Some(content) => self.m.arena.text(content),
                     // It may be the output of an earlier call.

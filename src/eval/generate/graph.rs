@@ -211,6 +211,13 @@ impl<'a> Generator<'_, 'a> {
             for entry in self.entries(owner, name) {
                 let list =
                     self.expand(entry.text, self.scope(index, owner, name, Role::LinkOptions), entry.site).0;
+                if self.m.arena.items(Val::new(list)).any(|option| has_inner_shell(&option)) {
+                    let text = format!(
+                        "Target {} has SHELL: among the words of a LINKER: option",
+                        self.quoted_name(index)
+                    );
+                    self.error(self.target(index).site, entry.text.flow, text);
+                }
                 let new = self.m.arena.items(Val::new(list)).filter(|option| seen.insert(option.text));
                 options.extend(new.map(|option| text(option.strip_prefix(b"SHELL:").unwrap_or(&option))));
             }
@@ -239,6 +246,13 @@ impl<'a> Generator<'_, 'a> {
         let shown = target.properties.iter().filter(|(name, _)| is_shown(*name));
         shown.map(|(name, value)| (symbols.string(name), text(&value))).collect()
     }
+}
+
+fn has_inner_shell(option: &[u8]) -> bool {
+    option
+        .strip_prefix(b"LINKER:")
+        .and_then(|words| words.get(1..))
+        .is_some_and(|rest| rest.contains_str("SHELL:"))
 }
 
 fn id(target: TargetIndex) -> TargetId {

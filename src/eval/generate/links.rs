@@ -200,7 +200,11 @@ impl<'a> Generator<'_, 'a> {
                 self.error(site, text.flow, message);
             }
             match name {
-                [] | [b':', b':', b'@', ..] => continue,
+                [] => continue,
+                [b':', b':', b'@', ..] => {
+                    self.unknown(site, "a link that names a directory by CMake's own marker is not modelled");
+                    continue;
+                }
                 [b'<', marker @ .., b'>']
                     if marker.starts_with(b"LINK_") || marker.starts_with(b"/LINK_") =>
                 {

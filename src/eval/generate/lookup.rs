@@ -31,6 +31,7 @@ names! {
     INTERFACE_LINK_LIBRARIES_DIRECT INTERFACE_LINK_LIBRARIES_DIRECT_EXCLUDE LINK_LIBRARIES_ONLY_TARGETS
     LINK_LIBRARY_OVERRIDE LINK_DEPENDS INTERFACE_LINK_DEPENDS INTERFACE_POSITION_INDEPENDENT_CODE
     UNITY_BUILD PRECOMPILE_HEADERS_REUSE_FROM AUTOMOC AUTOUIC AUTORCC VERIFY_INTERFACE_HEADER_SETS
+    VERIFY_PRIVATE_HEADER_SETS LINK_LIBRARIES_STRATEGY INTERPROCEDURAL_OPTIMIZATION LINK_INTERFACE_LIBRARIES
     OBJECT_DEPENDS COMPILE_FLAGS LINKER_TYPE EXPORT_PROPERTIES VERSION SOVERSION
     C_VISIBILITY_PRESET CXX_VISIBILITY_PRESET VISIBILITY_INLINES_HIDDEN WINDOWS_EXPORT_ALL_SYMBOLS
     COMPATIBLE_INTERFACE_BOOL COMPATIBLE_INTERFACE_STRING COMPATIBLE_INTERFACE_NUMBER_MIN
@@ -128,7 +129,7 @@ impl<'a> Generator<'_, 'a> {
     /// Whether the build system has rules for it.
     pub(super) fn is_built(&self, target: TargetIndex) -> bool {
         let Target { imported, kind, properties, file_sets, .. } = self.target(target);
-        let has_files = || !properties.raw(sym::SOURCES).is_empty() || file_sets.iter().any(|set| set.1);
+        let has_files = || !properties.raw(sym::SOURCES).is_empty() || file_sets.iter().any(|set| set.own);
         !imported && (*kind != TargetKind::InterfaceLibrary || has_files())
     }
 

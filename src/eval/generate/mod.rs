@@ -8,6 +8,7 @@ mod components;
 mod cycles;
 mod exports;
 mod expression;
+mod file_sets;
 mod files;
 mod graph;
 mod languages;
@@ -105,6 +106,8 @@ struct Generator<'g, 'a> {
     shared: &'g mut Shared<'a>,
     configuration: Val<'a>,
     upper_configuration: &'a [u8],
+    /// `INTERPROCEDURAL_OPTIMIZATION_<CONFIG>`.
+    optimization_here: Sym,
     multi_config: bool,
     ninja: bool,
     has_dlls: bool,
@@ -162,6 +165,8 @@ impl<'g, 'a> Generator<'g, 'a> {
             shared,
             configuration,
             upper_configuration: m.arena.copy(&configuration.to_ascii_uppercase()),
+            optimization_here: m
+                .compose(&[b"INTERPROCEDURAL_OPTIMIZATION_", &configuration.to_ascii_uppercase()]),
             multi_config: is_multi_config(m),
             ninja: generator_name(m).contains_str("Ninja"),
             has_dlls: false,
@@ -186,8 +191,9 @@ impl<'g, 'a> Generator<'g, 'a> {
     }
 
     fn generate(&mut self) -> Option<Graph> {
-        let steps: [fn(&mut Self); 12] = [
+        let steps: [fn(&mut Self); 13] = [
             Self::read_platform,
+            Self::check_reserved_names,
             Self::check_not_found,
             Self::read_commands,
             Self::name_generated_files,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::expression::{Role, Scope};
 use super::{Generator, Usage};
 use crate::eval::commands::string::has_expression;
-use crate::eval::machine::{Stop, fail};
+use crate::eval::machine::{Site, Stop, fail};
 use crate::eval::path;
 use crate::eval::project::{DirectoryId, Target, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
@@ -41,6 +41,7 @@ impl<'a> Generator<'_, 'a> {
             self.check_source_flags(head);
             self.check_compatibility(head);
             self.check_visibility(head, &languages[head]);
+            self.check_optimization(head, &languages[head]);
         }
         for (target, head) in self.used_by(&heads, Usage::Compile) {
             for &language in &languages[head] {
@@ -56,7 +57,10 @@ impl<'a> Generator<'_, 'a> {
         }
         self.check_imported_includes(&heads, &languages);
 
-        linkers.iter().for_each(|&head| self.check_linker_type(head));
+        for &head in &linkers {
+            self.check_linker_type(head);
+            self.check_link_strategy(head);
+        }
         let own = linkers.iter().flat_map(|&head| {
             [sym::LINK_DIRECTORIES, self.names.LINK_DEPENDS].map(|name| (head, head, name))
         });
@@ -69,8 +73,28 @@ impl<'a> Generator<'_, 'a> {
         }
         for (head, owner, name) in uses {
             let Target { properties, site, .. } = self.target(owner);
-            self.check(properties.raw(name), self.scope(head, owner, name, Role::LinkDirectories), *site);
+            let (text, site, scope) =
+                (properties.raw(name), *site, self.scope(head, owner, name, Role::LinkDirectories));
+            let strict = name == sym::INTERFACE_LINK_DIRECTORIES
+                || name == sym::LINK_DIRECTORIES && self.target(head).policies.is_new(81);
+            match strict && !text.is_empty() {
+                true => self.check_absolute(text, scope, site, "link"),
+                false => self.check(text, scope, site),
+            }
         }
+    }
+
+    /// `kind` says which directories the list holds.
+    fn check_absolute(&mut self, list: Val<'a>, scope: Scope<'a>, site: Site, kind: &str) {
+        self.inspect(list, scope, site, |this, list| {
+            match this.items(list).into_iter().find(|item| !path::is_absolute(item)) {
+                Some(relative) => fail!(
+                    "\"{}\" is a relative path, which {kind} directories may not be",
+                    relative.as_bstr()
+                ),
+                None => Ok(()),
+            }
+        });
     }
 
     fn check_compile_property(
@@ -181,13 +205,13 @@ impl<'a> Generator<'_, 'a> {
             let Some(language) = source.language else { continue };
             let flags = self
                 .source_properties(directory, source.path)
-                .flat_map(|properties| names.map(|name| properties.raw(name)));
-            for text in flags.collect::<Vec<_>>() {
-                self.check(
-                    text,
-                    Scope { language, role: Role::Compile, ..Scope::free(directory, Some(head)) },
-                    source.site,
-                );
+                .flat_map(|properties| names.map(|name| (name, properties.raw(name))));
+            let scope = Scope { language, role: Role::Compile, ..Scope::free(directory, Some(head)) };
+            for (name, text) in flags.collect::<Vec<_>>() {
+                match name == sym::INCLUDE_DIRECTORIES && !text.is_empty() {
+                    true => self.check_absolute(text, scope, source.site, "include"),
+                    false => self.check(text, scope, source.site),
+                }
             }
         }
     }

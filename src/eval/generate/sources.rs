@@ -70,14 +70,13 @@ impl<'a> Generator<'_, 'a> {
                 }
             }
         }
-        for (kind, own, files, site) in self.target(target).file_sets.clone() {
-            if kind.is("CXX_MODULES") || kind.is("SOURCES") {
-                self.unknown(site, format!("file sets of type {kind} are not modelled"));
+        for set in self.target(target).file_sets.clone() {
+            if set.stem != "HEADER" {
+                self.unknown(set.site, format!("file sets of type {}S are not modelled", set.stem));
             }
-            if own {
-                let files =
-                    self.expand(files, self.scope(target, target, sym::SOURCES, Role::Sources), site).0;
-                self.add_sources(&mut gathered, Val::new(files), site, !kind.is("HEADERS"));
+            if set.own {
+                let files = self.files_of_set(target, set);
+                self.add_sources(&mut gathered, Val::new(files), set.site, set.stem != "HEADER");
             }
         }
         let mut sources = gathered.sources;

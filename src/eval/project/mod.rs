@@ -2,7 +2,7 @@
 
 mod properties;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::properties::Properties;
 use super::machine::{Policies, Site};
@@ -23,6 +23,8 @@ pub struct Project<'a> {
     pub generated: FxHashMap<&'a [u8], DirectoryId>,
     /// Commands that only the generate step acts on.
     pub rules: Vec<Rule<'a>>,
+    /// The files that `export` writes.
+    pub exported_files: FxHashSet<&'a [u8]>,
     /// In the order in which they were enabled.
     pub languages: Vec<&'a [u8]>,
     /// From `define_property`, by scope word and name.
@@ -74,8 +76,20 @@ pub struct Target<'a> {
     pub dependencies: Vec<(Val<'a>, Site)>,
     /// Whether `target_link_libraries` was called with keywords; `None` before the first call.
     pub keyword_links: Option<bool>,
-    /// The files of its file sets: set type, whether the target itself uses them, and the paths.
-    pub file_sets: Vec<(Val<'a>, bool, Val<'a>, Site)>,
+    pub file_sets: Vec<FileSet<'a>>,
+}
+
+/// What one call added to a file set.
+#[derive(Clone, Copy)]
+pub struct FileSet<'a> {
+    pub name: &'a [u8],
+    /// Its type without the final S, as it starts the names of properties.
+    pub stem: &'static str,
+    /// Whether the target itself gets the set, and whether its users do.
+    pub own: bool,
+    pub shared: bool,
+    pub files: Val<'a>,
+    pub site: Site,
 }
 
 #[derive(Clone, Copy)]
@@ -153,6 +167,12 @@ impl<'a> Target<'a> {
             keyword_links: None,
             file_sets: Vec::new(),
         }
+    }
+
+    /// A file set that its users need, and that the arguments of an `install` do not name.
+    pub fn file_set_left_out(&self, args: &[Val]) -> Option<&'a [u8]> {
+        let is_named = |name| args.windows(2).any(|pair| pair[0].is("FILE_SET") && pair[1].text == name);
+        self.file_sets.iter().find(|set| set.shared && !is_named(set.name)).map(|set| set.name)
     }
 
     /// The parts of SOURCES, LINK_LIBRARIES, LINK_OPTIONS or their INTERFACE twins, one for each

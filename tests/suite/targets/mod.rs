@@ -4,5 +4,6 @@ mod exports;
 mod expressions;
 mod generate;
 mod graph;
+mod misuse;
 mod qt;
 mod rejected;

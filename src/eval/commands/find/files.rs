@@ -3,9 +3,9 @@
 use bstr::ByteSlice;
 
 use super::Searched;
-use super::places::{Places, environment_paths};
+use super::places::{Places, environment_paths, registry_view};
 use crate::eval::host::FileKind;
-use crate::eval::machine::{Machine, Name, Step, fail, fatal};
+use crate::eval::machine::{Command, Machine, Name, Step, fail, fatal};
 use crate::eval::path;
 use crate::eval::symbols::Sym;
 use crate::eval::value::Val;
@@ -23,15 +23,17 @@ struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    fn new(m: &mut Machine<'a>, args: &[Val<'a>]) -> Self {
+    fn new(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step<Self> {
         let (mut query, mut section, mut has_keywords) = (Self::default(), &b"NAMES"[..], false);
         let mut args = args.iter().copied();
         while let Some(arg) = args.next() {
             match arg.text {
                 b"DOC" if query.help.is_none() => query.help = args.next().map(|help| help.text),
                 b"NO_CACHE" if m.version.at_least(3, 21) => query.no_cache = true,
-                b"VALIDATOR" if m.version.at_least(3, 25) => query.validator = args.next(),
-                b"REGISTRY_VIEW" => drop(args.next()),
+                b"VALIDATOR" if m.version.at_least(3, 25) => {
+                    query.validator = Some(validator(m, args.next())?)
+                }
+                b"REGISTRY_VIEW" => drop(registry_view(args.next())?),
                 b"NAMES" | b"PATHS" | b"HINTS" | b"PATH_SUFFIXES" => {
                     (section, has_keywords) = (arg.text, true)
                 }
@@ -61,13 +63,21 @@ impl<'a> Query<'a> {
         if !has_keywords && !query.names.is_empty() {
             query.places.paths = query.names.split_off(1);
         }
-        query
+        Ok(query)
+    }
+}
+
+fn validator<'a>(m: &mut Machine<'a>, name: Option<Val<'a>>) -> Step<Val<'a>> {
+    let command = m.command_symbol(&name.unwrap_or_default());
+    match (name, m.command(command)) {
+        (Some(name), Some(Command::Function(_))) => Ok(name),
+        _ => fail!("VALIDATOR needs the name of a function"),
     }
 }
 
 pub fn run<'a>(m: &mut Machine<'a>, kind: SearchKind, args: &[Val<'a>]) -> Step {
     let &[variable, _, ..] = args else { fail!("needs a variable and a name") };
-    let (name, query) = (variable.destination(m), Query::new(m, &args[1..]));
+    let (name, query) = (variable.destination(m), Query::new(m, &args[1..])?);
     let ty = if kind == SearchKind::Path { EntryType::Path } else { EntryType::Filepath };
     let typed = m.entry(name).copied().filter(|entry| entry.is_typed() && m.peek(name).is_some());
     let (ty, help) = typed

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::Searched;
 use super::config::{self, Considered};
-use super::places::{Places, environment_paths};
+use super::places::{Places, environment_paths, registry_view};
 use crate::eval::machine::{Machine, Step, fail, fatal, unmodelled};
 use crate::eval::number::{compare_versions, leading_integer};
 use crate::eval::path;
@@ -24,6 +24,7 @@ pub struct Query<'a> {
     /// Each with whether it is required.
     components: Vec<(Val<'a>, bool)>,
     required: Option<bool>,
+    registry_view: Option<Val<'a>>,
     quiet: bool,
     global: bool,
     shares_policies: bool,
@@ -49,7 +50,7 @@ impl<'a> Query<'a> {
                 b"CONFIG" | b"NO_MODULE" => query.only_config = true,
                 b"NO_POLICY_SCOPE" => query.shares_policies = true,
                 b"BYPASS_PROVIDER" => {}
-                b"REGISTRY_VIEW" => drop(args.next()),
+                b"REGISTRY_VIEW" => query.registry_view = Some(registry_view(args.next())?),
                 b"UNWIND_INCLUDE" => unmodelled!("UNWIND_INCLUDE is not modelled"),
                 b"REQUIRED" => (section, query.required) = (b"COMPONENTS", Some(true)),
                 b"OPTIONAL" if m.version.at_least(4, 1) => {
@@ -147,6 +148,7 @@ impl<'a> Query<'a> {
                 .filter(|(_, on)| *on)
                 .map(|(name, on)| flag(name.into(), on)),
         );
+        settings.extend(self.registry_view.map(|view| ("REGISTRY_VIEW".into(), view.to_vec())));
         if !self.version.is_empty() {
             settings.extend(self.version_settings());
             settings.push(flag("VERSION_EXACT".into(), self.exact));

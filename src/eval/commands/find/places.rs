@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::eval::host::FileKind;
-use crate::eval::machine::Machine;
+use crate::eval::machine::{Machine, Step, fail};
 use crate::eval::path;
 use crate::eval::value::Val;
 use crate::model::{SearchKind, is_on};
@@ -112,12 +112,14 @@ impl<'a> Places<'a> {
         }
         self.paths.iter().for_each(|guess| list.add_pattern(m, *guess));
         let mut directories = list.directories;
-        if !is_package {
-            let unwanted = ignored(m, "PATH");
+        let mut unwanted = ignored(m, "PATH");
+        if is_package {
+            unwanted.extend(list.ignored_prefixes);
+        } else {
             directories =
                 directories.iter().flat_map(|directory| self.with_suffixes(m, directory, false)).collect();
-            directories.retain(|directory| !unwanted.iter().any(|other| other == directory));
         }
+        directories.retain(|directory| !unwanted.iter().any(|other| other == directory));
         if m.is_on("APPLE") {
             m.unknown("searches for frameworks and bundles are not modelled");
         }
@@ -178,6 +180,18 @@ impl<'a> Places<'a> {
             rooted.extend(directories);
         }
         rooted
+    }
+}
+
+/// The value after `REGISTRY_VIEW`, which only matters on Windows.
+pub fn registry_view(value: Option<Val<'_>>) -> Step<Val<'_>> {
+    match value {
+        Some(view)
+            if matches!(view.text, b"64" | b"32" | b"64_32" | b"32_64" | b"HOST" | b"TARGET" | b"BOTH") =>
+        {
+            Ok(view)
+        }
+        _ => fail!("REGISTRY_VIEW needs the name of a view"),
     }
 }
 

@@ -10,6 +10,7 @@ mod project;
 mod script;
 mod small;
 
+pub use self::file::permissions;
 pub use self::process::{question, run};
 pub use self::small::known_features;
 use super::Builtin;

@@ -174,8 +174,12 @@ fn owners<'a>(m: &mut Machine<'a>, scope: &[u8], names: &[Val<'a>]) -> Step<Vec<
             }
         }
         (b"CACHE", _) => Ok(names.iter().map(|name| Owner::Cache(m.symbol(*name))).collect()),
-        (b"FILE_SET", [.., word, target]) if word.is("TARGET") => {
-            m.own_target(*target).map(|_| vec![Owner::Other])
+        (b"FILE_SET", [names @ .., word, target]) if word.is("TARGET") => {
+            let sets = &m.project.targets[m.own_target(*target)?].file_sets;
+            match names.iter().find(|name| sets.iter().all(|set| set.name != name.text)) {
+                Some(missing) => fail!("{target} has no file set {missing}"),
+                None => Ok(vec![Owner::Other]),
+            }
         }
         (b"INSTALL", _) => Ok(vec![Owner::Other]),
         _ => fail!("{} is no scope, or has too many names", Val::new(scope)),
@@ -315,6 +319,7 @@ fn define_property<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             || !variable.ends_with(&name)
             || !name.contains(&b'_')
             || variable.starts_with(b"CMAKE_")
+            || variable.starts_with(b"_CMAKE_")
     }) {
         fail!(
             "INITIALIZE_FROM_VARIABLE needs a target property with a prefix, and a variable whose name ends in it"

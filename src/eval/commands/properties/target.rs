@@ -3,8 +3,9 @@
 use bstr::ByteSlice;
 
 use super::{Owner, Write};
-use crate::eval::machine::{Machine, Step, fail};
-use crate::eval::project::{Named, Span, TargetIndex};
+use crate::eval::commands::targets::{default_property, is_content_of_set, is_list_of_sets};
+use crate::eval::machine::{Machine, Step, fail, unmodelled};
+use crate::eval::project::{Named, Span, Target, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
 use crate::model::{TargetKind, is_on};
@@ -65,13 +66,28 @@ pub fn store<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym, how: Write,
             }
             spans.push(span);
         }
-        _ if super::super::targets::is_list_of_sets(m.memory.symbols.name(name)) => {
-            fail!("the property {} is read-only", m.name(name))
-        }
         sym::EXCLUDE_FROM_ALL | sym::ENABLE_EXPORTS | sym::LINKER_LANGUAGE => m.taint(value.flow),
-        _ => {}
+        _ => check_value(&m.project.targets[index], m.memory.symbols.name(name), value)?,
     }
     m.project.targets[index].properties.set(name, value);
+    Ok(())
+}
+
+fn check_value(target: &Target<'_>, name: &[u8], value: Val<'_>) -> Step {
+    if is_list_of_sets(name) {
+        fail!("the property {} is read-only", name.as_bstr());
+    }
+    if !target.file_sets.is_empty() && is_content_of_set(name) {
+        unmodelled!("changing a file set through its properties is not modelled");
+    }
+    if name.starts_with(b"IMPORTED_LIBNAME")
+        && (!target.imported
+            || target.kind != TargetKind::InterfaceLibrary
+            || value.starts_with(b"-")
+            || value.find_byteset(":/\\;").is_some())
+    {
+        fail!("IMPORTED_LIBNAME must be a plain name, on an imported interface library");
+    }
     Ok(())
 }
 
@@ -104,18 +120,30 @@ pub fn computed<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Optio
             let list = target.properties.raw(name);
             if list.is_empty() { Val::UNSET.with_flow(list.flow) } else { list }
         }
-        _ if let Some(configuration) = m.memory.symbols.name(name).strip_prefix(b"LOCATION")
-            && matches!(configuration, [] | [b'_', ..])
-            && !matches!(target.kind, TargetKind::Utility | TargetKind::InterfaceLibrary) =>
+        _ if let Some(configuration) = located_configuration(m.memory.symbols.name(name))
+            && !matches!(
+                target.kind,
+                TargetKind::Utility | TargetKind::InterfaceLibrary | TargetKind::ObjectLibrary
+            ) =>
         {
-            let configuration = configuration.to_ascii_uppercase();
             imported_location(m, index, &configuration)
         }
         _ if target.properties.get(name).is_none() => {
-            return super::super::targets::default_property(m, index, name);
+            return default_property(m, index, name);
         }
         _ => return None,
     })
+}
+
+/// The suffix for the configuration in `LOCATION`, `LOCATION_<CONFIG>` or `<CONFIG>_LOCATION`.
+fn located_configuration(name: &[u8]) -> Option<Vec<u8>> {
+    match (name.strip_prefix(b"LOCATION"), name.strip_suffix(b"_LOCATION")) {
+        (Some(suffix @ ([] | [b'_', ..])), _) => Some(suffix.to_ascii_uppercase()),
+        (_, Some(start)) if start != b"IMPORTED" && !start.starts_with(b"XCODE_ATTRIBUTE_") => {
+            Some([b"_", &*start.to_ascii_uppercase()].concat())
+        }
+        _ => None,
+    }
 }
 
 /// `suffix` is empty, or an underscore and a configuration.

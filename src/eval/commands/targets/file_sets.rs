@@ -3,10 +3,9 @@
 use super::usage::rooted;
 use crate::eval::commands::Keywords;
 use crate::eval::commands::properties::{Owner, Write};
-use crate::eval::list::find_item;
 use crate::eval::machine::{Machine, Step, fail};
-use crate::eval::project::TargetIndex;
-use crate::eval::symbols::is_identifier;
+use crate::eval::project::{FileSet, TargetIndex};
+use crate::eval::symbols::{is_identifier, sym};
 use crate::eval::value::Val;
 use crate::model::TargetKind;
 
@@ -19,21 +18,11 @@ pub fn is_list_of_sets(property: &[u8]) -> bool {
     stem.is_some_and(|stem| STEMS.iter().any(|known| known.as_bytes() == stem))
 }
 
-/// The sets that a target's users get.
-pub fn interface_sets<'a>(m: &mut Machine<'a>, index: TargetIndex) -> Vec<Val<'a>> {
-    let lists =
-        STEMS.map(|stem| m.target_property(index, &format!("INTERFACE_{stem}_SETS")).unwrap_or_default());
-    lists.into_iter().flat_map(|list| m.arena.items(list)).collect()
-}
-
-/// The type's stem, and whether the target itself and its users get the set.
-fn existing<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Val<'a>) -> Option<(&'static str, [bool; 2])> {
-    let mut scopes = STEMS.into_iter().map(|stem| {
-        let lists =
-            ["", "INTERFACE_"].map(|prefix| m.target_property(index, &format!("{prefix}{stem}_SETS")));
-        (stem, lists.map(|list| list.is_some_and(|list| find_item(&list, &name).is_some())))
-    });
-    scopes.find(|(_, scope)| scope.contains(&true))
+/// Whether a property holds the files or the base directories of a set.
+pub fn is_content_of_set(property: &[u8]) -> bool {
+    let rest = STEMS.iter().find_map(|stem| property.strip_prefix(stem.as_bytes()));
+    let name = rest.and_then(|rest| rest.strip_prefix(b"_SET").or(rest.strip_prefix(b"_DIRS")));
+    matches!(name, Some([] | [b'_', ..]))
 }
 
 pub fn add<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Val<'a>]) -> Step {
@@ -41,7 +30,7 @@ pub fn add<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Va
     if m.project.targets[index].kind == TargetKind::Utility {
         fail!("a utility cannot have file sets");
     }
-    let (owner, scope) = (Owner::Target(index), [scope != b"INTERFACE", scope != b"PRIVATE"]);
+    let scope = [scope != b"INTERFACE", scope != b"PRIVATE"];
     let stem_of = |ty: Val| STEMS.into_iter().find(|stem| ty.strip_suffix(b"S") == Some(stem.as_bytes()));
     for set in args.split(|arg| arg.is("FILE_SET")).skip(1) {
         let options = Keywords::new(set, &["TYPE", "BASE_DIRS", "FILES"]);
@@ -50,7 +39,8 @@ pub fn add<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Va
         {
             fail!("\"{name}\" is not valid as the name of a file set");
         }
-        let known = existing(m, index, name);
+        let known = m.project.targets[index].file_sets.iter().find(|set| set.name == name.text);
+        let known = known.map(|set| (set.stem, [set.own, set.shared]));
         let stem = options.one("TYPE").map_or(known.map(|known| known.0).or(stem_of(name)), stem_of);
         let Some(stem) = stem.filter(|stem| known.is_none_or(|known| known == (*stem, scope))) else {
             fail!("the file set {name} needs a known TYPE, and keeps its first type and scope")
@@ -58,9 +48,7 @@ pub fn add<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Va
         for (prefix, _) in
             ["", "INTERFACE_"].into_iter().zip(scope).filter(|(_, applies)| *applies && known.is_none())
         {
-            let sets = m.symbol(&format!("{prefix}{stem}_SETS"));
-            let properties = &mut m.project.targets[index].properties;
-            properties.set(sets, m.arena.append_items(properties.raw(sets), name));
+            append(m, index, &format!("{prefix}{stem}_SETS"), name);
         }
         let paths = |keyword| {
             let paths = options.all(keyword).flat_map(|list| m.arena.items(list)).map(|path| rooted(m, path));
@@ -70,15 +58,29 @@ pub fn add<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Va
         if directories.is_empty() && known.is_none() {
             directories = Val::new(m.source_dir());
         }
-        let (ty, site) = (m.arena.text(format!("{stem}S")), m.here());
-        m.project.targets[index].file_sets.push((ty, scope[0], files, site));
+        let set = FileSet { name: name.text, stem, own: scope[0], shared: scope[1], files, site: m.here() };
+        m.project.targets[index].file_sets.push(set);
         for (part, list) in [("SET", files), ("DIRS", directories)] {
             let short = stem_of(name).map(|_| format!("{stem}_{part}"));
             for property in short.into_iter().chain([format!("{stem}_{part}_{name}")]) {
-                let property = m.symbol(&property);
-                m.write_property(owner, property, Write::AppendItems, list)?;
+                append(m, index, &property, list);
+            }
+        }
+        let includes = [sym::INCLUDE_DIRECTORIES, sym::INTERFACE_INCLUDE_DIRECTORIES].into_iter().zip(scope);
+        for (property, _) in includes.filter(|(_, applies)| *applies && stem == "HEADER") {
+            for directory in m.arena.items(directories) {
+                let item = Val::new(m.arena.concat(&[b"$<BUILD_INTERFACE:", &directory, b">"]));
+                m.write_property(Owner::Target(index), property, Write::AppendItems, item)?;
             }
         }
     }
     Ok(())
+}
+
+/// Writes a property that `set_property` may not.
+fn append<'a>(m: &mut Machine<'a>, index: TargetIndex, property: &str, items: Val<'a>) {
+    let property = m.symbol(property);
+    let properties = &mut m.project.targets[index].properties;
+    let old = properties.get(property).unwrap_or(Val::EMPTY);
+    properties.set(property, if items.is_empty() { old } else { m.arena.append_items(old, items) });
 }

@@ -4,7 +4,7 @@ use crate::eval::machine::Machine;
 use crate::eval::project::{Properties, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
-use crate::model::{TargetKind, Version};
+use crate::model::{TargetKind, Version, is_on};
 
 /// The targets that a property applies to.
 #[derive(Clone, Copy)]
@@ -12,6 +12,10 @@ enum Applies {
     Always,
     /// Anything but a utility.
     Linkable,
+    /// The same, but not imported.
+    OwnLinkable,
+    /// Executables and shared libraries.
+    Exporting,
     /// Targets of this project that have a compile step.
     Compiled,
     Executable,
@@ -20,9 +24,11 @@ enum Applies {
 }
 
 /// `*` stands for each language and `#` for each configuration.
-const PROPERTIES: [(Applies, &str); 5] = [
-    (Applies::Always, "FOLDER VERIFY_INTERFACE_HEADER_SETS"),
-    (Applies::Linkable, "MAP_IMPORTED_CONFIG_# LINK_LIBRARIES_ONLY_TARGETS LINK_LIBRARIES_STRATEGY"),
+const PROPERTIES: [(Applies, &str); 7] = [
+    (Applies::Always, "FOLDER VERIFY_INTERFACE_HEADER_SETS VERIFY_PRIVATE_HEADER_SETS"),
+    (Applies::Linkable, "MAP_IMPORTED_CONFIG_#"),
+    (Applies::OwnLinkable, "LINK_LIBRARIES_ONLY_TARGETS LINK_LIBRARIES_STRATEGY"),
+    (Applies::Exporting, "WINDOWS_EXPORT_ALL_SYMBOLS"),
     (Applies::Executable, "CROSSCOMPILING_EMULATOR TEST_LAUNCHER ENABLE_EXPORTS"),
     (Applies::Library, "#_POSTFIX"),
     (
@@ -38,7 +44,7 @@ const PROPERTIES: [(Applies, &str); 5] = [
          COMPILE_PDB_OUTPUT_DIRECTORY BUILD_RPATH BUILD_RPATH_USE_ORIGIN SKIP_BUILD_RPATH BUILD_WITH_INSTALL_RPATH \
          INSTALL_RPATH INSTALL_RPATH_USE_LINK_PATH INSTALL_REMOVE_ENVIRONMENT_RPATH INSTALL_NAME_DIR \
          BUILD_WITH_INSTALL_NAME_DIR MACOSX_RPATH MACOSX_BUNDLE FRAMEWORK OSX_ARCHITECTURES WIN32_EXECUTABLE \
-         WINDOWS_EXPORT_ALL_SYMBOLS MSVC_RUNTIME_LIBRARY MSVC_DEBUG_INFORMATION_FORMAT LINKER_TYPE LINK_WHAT_YOU_USE \
+         MSVC_RUNTIME_LIBRARY MSVC_DEBUG_INFORMATION_FORMAT LINKER_TYPE LINK_WHAT_YOU_USE \
          LINK_DEPENDS_NO_SHARED LINK_SEARCH_START_STATIC LINK_SEARCH_END_STATIC LINK_INTERFACE_LIBRARIES \
          UNITY_BUILD UNITY_BUILD_BATCH_SIZE UNITY_BUILD_MODE UNITY_BUILD_UNIQUE_ID JOB_POOL_COMPILE JOB_POOL_LINK \
          AUTOMOC AUTOUIC AUTORCC AUTOMOC_MOC_OPTIONS AUTOMOC_MACRO_NAMES AUTOMOC_DEPEND_FILTERS AUTOUIC_OPTIONS \
@@ -55,6 +61,35 @@ const NEWER: [(Version, &str); 3] = [
     ),
     (Version(3, 29, 0), "AUTOGEN_BETTER_GRAPH_MULTI_CONFIG"),
     (Version(4, 1, 0), "AUTOMOC_INCLUDE_DIRECTORIES"),
+];
+
+/// The starts of the names of the other properties that a variable gives a first value. Projects hardly
+/// read them back, and looking for each would slow every new target.
+const RARE: [&str; 24] = [
+    "ANDROID_",
+    "AIX_",
+    "VS_",
+    "DOTNET_",
+    "ISPC_",
+    "Swift_",
+    "Rust_",
+    "Fortran_",
+    "CUDA_",
+    "HIP_",
+    "OBJC",
+    "MSVC_",
+    "WATCOM_",
+    "IOS_",
+    "FRAMEWORK_",
+    "DLL_",
+    "GNUtoMS",
+    "DEBUGGER_",
+    "INSTALL_OBJECT_",
+    "EXPORT_",
+    "SKIP_LINTING",
+    "LINK_WARNING_",
+    "C_",
+    "CXX_",
 ];
 
 const LANGUAGES: [&str; 6] = ["C", "CXX", "CUDA", "HIP", "OBJC", "OBJCXX"];
@@ -80,6 +115,8 @@ pub fn properties<'a>(m: &mut Machine<'a>, kind: TargetKind, imported: bool) -> 
     let applies = |applies| match applies {
         Applies::Always => true,
         Applies::Linkable => kind != TargetKind::Utility,
+        Applies::OwnLinkable => kind != TargetKind::Utility && !imported,
+        Applies::Exporting => matches!(kind, TargetKind::Executable | TargetKind::SharedLibrary),
         Applies::Compiled => is_compiled(kind, imported),
         Applies::Executable => kind == TargetKind::Executable,
         Applies::Library => is_compiled(kind, false) && kind != TargetKind::Executable,
@@ -99,6 +136,9 @@ pub fn properties<'a>(m: &mut Machine<'a>, kind: TargetKind, imported: bool) -> 
     }
     if matches!(kind, TargetKind::SharedLibrary | TargetKind::ModuleLibrary) {
         properties.set(sym::POSITION_INDEPENDENT_CODE, Val::word("True"));
+    }
+    if m.project.directories[m.directory].properties.get(sym::SYSTEM).is_some_and(|flag| is_on(&flag)) {
+        properties.set(sym::SYSTEM, Val::word("ON"));
     }
     properties
 }
@@ -131,7 +171,7 @@ fn initializers<'a>(m: &mut Machine<'a>, configurations: Val<'a>) -> Initializer
 }
 
 /// The value of a property that neither a variable nor a command has set.
-pub fn default_property<'a>(m: &Machine<'a>, index: TargetIndex, name: Sym) -> Option<Val<'a>> {
+pub fn default_property<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Option<Val<'a>> {
     let target = &m.project.targets[index];
     if name == sym::SYSTEM && target.imported && m.version.at_least(3, 25) {
         return Some(Val::word("ON"));
@@ -143,7 +183,20 @@ pub fn default_property<'a>(m: &Machine<'a>, index: TargetIndex, name: Sym) -> O
         b"INSTALL_RPATH" => "",
         b"UNITY_BUILD_BATCH_SIZE" => "8",
         b"UNITY_BUILD_MODE" => "BATCH",
+        b"ISPC_HEADER_SUFFIX" => "_ispc.h",
+        text if RARE.iter().any(|start| text.starts_with(start.as_bytes())) => {
+            return doubt_rare(m, index, name);
+        }
         _ => return None,
     };
     is_compiled(target.kind, target.imported).then_some(Val::word(value))
+}
+
+fn doubt_rare<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Option<Val<'a>> {
+    let variable = m.memory.symbols.find(&[b"CMAKE_", m.memory.symbols.name(name)].concat())?;
+    let is_modelled = m.memory.initializers.pairs.iter().any(|pair| pair.1 == name);
+    let guess = m.variable_in(m.project.targets[index].directory, variable).filter(|_| !is_modelled)?;
+    let reason =
+        format!("whether {} gives a target's property its first value is not modelled", m.name(variable));
+    Some(guess.with_flow(m.unknown(reason)))
 }

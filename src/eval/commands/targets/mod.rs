@@ -1,16 +1,18 @@
 //! Commands that make and describe targets.
 
 mod create;
+mod export;
 mod file_sets;
 mod initial;
 mod install;
 mod link;
 mod rules;
+mod signature;
 mod usage;
 
-pub use self::file_sets::is_list_of_sets;
+pub use self::file_sets::{is_content_of_set, is_list_of_sets};
 pub use self::initial::{Initializers, default_property};
 use super::Builtin;
 
-pub const GROUPS: [&[Builtin]; 5] =
-    [create::COMMANDS, install::COMMANDS, link::COMMANDS, rules::COMMANDS, usage::COMMANDS];
+pub const GROUPS: [&[Builtin]; 6] =
+    [create::COMMANDS, export::COMMANDS, install::COMMANDS, link::COMMANDS, rules::COMMANDS, usage::COMMANDS];

@@ -189,6 +189,9 @@ fn add_test<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     };
     let Some(name) = name.filter(|name| !name.is_empty()) else { fail!("needs a name and a command") };
     m.taint(name.flow);
+    if has_keywords && m.version.at_least(4, 4) && args.iter().any(|arg| arg.is("BUILD_DEPENDS")) {
+        m.give_up("add_test: BUILD_DEPENDS is not modelled");
+    }
     let directory = &mut m.project.directories[m.directory];
     if !directory.tests.contains_key(name.text) {
         directory.tests.insert(name.text, Default::default());

@@ -63,10 +63,19 @@ fn for_target<'a>(m: &mut Machine<'a>, args: &[Val<'a>], own: Sym, interface: Sy
         fail!("the utility {name} compiles nothing");
     }
     let scopes = Keywords::new(&args[1..], &["PUBLIC", "PRIVATE", "INTERFACE"]);
-    let is_flag = |word: &Val| matches!(word.text, b"SYSTEM" | b"BEFORE" | b"AFTER");
-    match scopes.leading {
-        [word, _] if word.is("REUSE_FROM") && own == sym::PRECOMPILE_HEADERS => return Ok(()),
-        flags if flags.iter().all(is_flag) && !scopes.sections.is_empty() => {}
+    let is_include = own == sym::INCLUDE_DIRECTORIES;
+    let is_ordered =
+        is_include || matches!(own, sym::COMPILE_OPTIONS | sym::LINK_OPTIONS | sym::LINK_DIRECTORIES);
+    // Until CMake 3.26, all that take BEFORE also accept SYSTEM, which means nothing to most.
+    let has_system = args[1].is("SYSTEM") && (is_include || is_ordered && !m.version.at_least(3, 26));
+    match scopes.leading[usize::from(has_system)..] {
+        [word, other] if word.is("REUSE_FROM") && own == sym::PRECOMPILE_HEADERS && args.len() == 3 => {
+            let property = m.symbol("PRECOMPILE_HEADERS_REUSE_FROM");
+            return m.write_property(Owner::Target(index), property, Write::Replace, other);
+        }
+        _ if scopes.sections.is_empty() => fail!("needs PUBLIC, PRIVATE or INTERFACE"),
+        [] => {}
+        [word] if is_ordered && word.is("BEFORE") || is_include && word.is("AFTER") => {}
         _ => fail!("needs PUBLIC, PRIVATE or INTERFACE before what it adds"),
     }
     let how = if scopes.leading.iter().any(|word| word.is("BEFORE")) {
@@ -96,12 +105,16 @@ fn for_target<'a>(m: &mut Machine<'a>, args: &[Val<'a>], own: Sym, interface: Sy
                 sym::COMPILE_DEFINITIONS => mapped(m, items, |item| {
                     item.with_text(item.text.strip_prefix(b"-D").unwrap_or(item.text))
                 }),
+                sym::PRECOMPILE_HEADERS => mapped(m, items, |item| match item.first() {
+                    Some(b'<' | b'"') => item,
+                    _ => rooted(m, item),
+                }),
                 _ if is_rooted => mapped(m, items, |item| rooted(m, item)),
                 _ => m.arena.list(items),
             };
             m.write_property(Owner::Target(index), property, how, list.with_flow(m.flow))?;
         }
-        if scope != b"PRIVATE" && scopes.leading.iter().any(|word| word.is("SYSTEM")) {
+        if scope != b"PRIVATE" && has_system && is_include {
             let list = mapped(m, items, |item| rooted(m, item)).with_flow(m.flow);
             m.write_property(
                 Owner::Target(index),
@@ -144,7 +157,7 @@ fn directories<'a>(m: &mut Machine<'a>, args: &[Val<'a>], property: Sym) -> Step
         fail!("a directory is empty");
     }
     let tidy = |arg: &Val<'a>| match arg.trim_with(|c| c == ' ') {
-        text if is_off(text) => m.arena.text(text),
+        text if is_include && is_off(text) => m.arena.text(text),
         text => rooted(m, m.arena.text(path::unix_slashes(text))),
     };
     let mut paths: Vec<_> = args.iter().filter(|arg| !arg.is("SYSTEM")).map(tidy).collect();

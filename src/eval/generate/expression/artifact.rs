@@ -30,7 +30,7 @@ impl<'a> Generator<'_, 'a> {
         match file {
             b"" => {}
             b"PDB_" if !self.has_dlls => fail!("this linker writes no PDB files"),
-            b"SONAME_" if self.has_dlls || kind != TargetKind::SharedLibrary => {
+            b"SONAME_" | b"SONAME_IMPORT_" if self.has_dlls || kind != TargetKind::SharedLibrary => {
                 fail!("only shared libraries have a soname")
             }
             b"LINKER_" if !self.is_linkable(target) => {

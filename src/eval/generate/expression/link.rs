@@ -21,7 +21,11 @@ impl<'a> Generator<'_, 'a> {
                 let kept = if name == b"LINK_ONLY" { !compiling || exempt } else { compiling };
                 Ok(if kept { values[0] } else { b"" })
             }
-            (b"LINK_LIBRARY" | b"LINK_GROUP", Role::Links { .. }) => self.link_feature(name, values),
+            (b"LINK_LIBRARY" | b"LINK_GROUP", Role::Links { .. })
+                if scope.property != Some(self.names.INTERFACE_LINK_LIBRARIES_DIRECT_EXCLUDE) =>
+            {
+                self.link_feature(name, values)
+            }
             (b"HOST_LINK", Role::LinkOptions) => self.joined(values, b";"),
             (b"DEVICE_LINK", Role::LinkOptions) => Ok(b""),
             (b"HOST_LINK" | b"DEVICE_LINK", _) => fail!("it may only be used in link options"),

@@ -93,7 +93,11 @@ impl<'a> Generator<'_, 'a> {
                 if !self.is_linked(target) {
                     fail!("it needs an executable, a shared library or a module");
                 }
-                if self.has_dlls && !scope.rough { not_modelled(name) } else { Ok(b"") }
+                if self.has_dlls && !scope.rough || matches!(scope.role, Role::Links { .. }) {
+                    not_modelled(name)
+                } else {
+                    Ok(b"")
+                }
             }
             _ => not_modelled(name),
         }

@@ -98,7 +98,7 @@ impl<'a> Generator<'_, 'a> {
             self.check_moc_settings(target)?;
             let stem = [folder, b"/mocs_compilation"].concat();
             // Older releases have made their unity batches by now.
-            let stands_alone = !self.m.version.at_least(3, 29);
+            let stands_alone = !self.m.version.at_least(3, 28);
             self.add_generated_source(
                 target,
                 &stem,

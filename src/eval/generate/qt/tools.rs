@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use crate::eval::commands::outside;
 use crate::eval::generate::expression::Scope;
+use crate::eval::generate::settings::Agreement;
 use crate::eval::generate::{Generator, Usage};
 use crate::eval::host::Reply;
 use crate::eval::machine::{Stop, fail, unmodelled};
@@ -71,7 +72,7 @@ impl<'a> Generator<'_, 'a> {
     /// The major version that the target or its libraries ask for, or 0.
     fn wanted_qt(&mut self, target: TargetIndex) -> i64 {
         let [own, asked] = ["QT_MAJOR_VERSION", "INTERFACE_QT_MAJOR_VERSION"].map(|name| self.m.symbol(name));
-        self.check_agreement(target, own, asked, false);
+        self.check_agreement(target, own, asked, Agreement::Text);
         let provider = self.providers(target, Usage::Compile, asked).first().copied();
         self.property(target, own)
             .or_else(|| self.property(provider?, asked))

@@ -134,6 +134,10 @@ fn generate<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     }
     newline(&keywords)?;
     permissions(keywords.all("FILE_PERMISSIONS"))?;
+    let ways = KEYWORDS.iter().filter(|word| word.ends_with("_PERMISSIONS") && keywords.has(word));
+    if ways.count() > 1 || keywords.has("USE_SOURCE_PERMISSIONS") && keywords.has("CONTENT") {
+        fail!("GENERATE takes its permissions from one place, and a source's only with INPUT");
+    }
     m.taint(output.flow);
     if m.mode == Mode::Project {
         m.add_rule(RuleKind::GenerateFile, all);

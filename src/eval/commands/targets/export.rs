@@ -1,0 +1,76 @@
+//! `export`: checked here, and kept for the generate step.
+
+use super::signature::{Signature, parse};
+use crate::eval::commands::{Builtin, Class, Keywords};
+use crate::eval::machine::{Machine, Step, fail, unmodelled};
+use crate::eval::path;
+use crate::eval::project::RuleKind;
+use crate::eval::value::Val;
+use crate::model::TargetKind;
+
+pub const COMMANDS: &[Builtin] = &[Builtin::project("export", Class::Careful, export)];
+
+const COMMON: Signature =
+    Signature { flags: &[], values: &["FILE", "NAMESPACE", "CXX_MODULES_DIRECTORY"], lists: &[] };
+const TARGETS: Signature = Signature {
+    flags: &["APPEND", "EXPORT_LINK_INTERFACE_LIBRARIES"],
+    values: &["ANDROID_MK"],
+    lists: &["TARGETS"],
+};
+const EXPORT: Signature =
+    Signature { flags: &["EXPORT_PACKAGE_DEPENDENCIES"], values: &["EXPORT"], lists: &[] };
+
+fn export<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    match args.first().map(|mode| mode.text) {
+        None => fail!("needs TARGETS, EXPORT or PACKAGE"),
+        Some(b"PACKAGE" | b"SETUP" | b"PACKAGE_INFO" | b"SBOM") => {}
+        Some(b"EXPORT") => export_set(m, &parse(args, &[&COMMON, &EXPORT])?)?,
+        Some(_) => export_targets(m, &parse(args, &[&COMMON, &TARGETS])?)?,
+    }
+    m.add_rule(RuleKind::Export, args);
+    Ok(())
+}
+
+fn export_set<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
+    let lacks_value =
+        |keyword| options.has(keyword) && options.one(keyword).is_none_or(|value| value.is_empty());
+    if m.policy(208) && lacks_value("FILE") {
+        fail!("FILE needs a value");
+    }
+    let set = options.one("EXPORT").unwrap_or_default();
+    let installs = m.project.rules.iter().filter(|rule| rule.kind == RuleKind::Install);
+    if !installs
+        .flat_map(|rule| rule.args.windows(2))
+        .any(|pair| pair[0].is("EXPORT") && pair[1].text == set.text)
+    {
+        fail!("there is no export set \"{set}\"");
+    }
+    let file = options.one("FILE").filter(|file| !file.is_empty());
+    note_file(m, file.unwrap_or_else(|| Val::new(m.arena.concat(&[&set, b".cmake"]))), false)
+}
+
+fn export_targets<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
+    for name in options.all("TARGETS") {
+        m.taint(name.flow);
+        let (kind, symbol) = (m.project.targets[m.own_target(name)?].kind, m.symbol(name));
+        if kind == TargetKind::Utility || !m.project.names.contains_key(&symbol) {
+            fail!("{name} is no library or executable of this project, so it cannot be exported");
+        }
+    }
+    match options.one("FILE").filter(|file| !file.is_empty()) {
+        _ if options.has("ANDROID_MK") => Ok(()),
+        Some(file) if options.has("TARGETS") => note_file(m, file, options.has("APPEND")),
+        _ => unmodelled!("a call without TARGETS or FILE is not modelled"),
+    }
+}
+
+fn note_file<'a>(m: &mut Machine<'a>, name: Val<'a>, may_exist: bool) -> Step {
+    if !name.ends_with(b".cmake") {
+        fail!("the file {name} must end in .cmake");
+    }
+    let file = m.arena.keep(path::under(m.binary_dir(), name.text));
+    if !m.project.exported_files.insert(file) && !may_exist && m.policy(103) {
+        fail!("{name} is exported already; APPEND adds to it");
+    }
+    Ok(())
+}

@@ -1,0 +1,34 @@
+//! Checks the keywords of `install` and `export` against how many values each takes.
+
+use crate::eval::commands::Keywords;
+use crate::eval::machine::{Step, fail};
+use crate::eval::value::Val;
+
+/// Keywords that take no value, one value, and any number of them.
+pub struct Signature {
+    pub flags: &'static [&'static str],
+    pub values: &'static [&'static str],
+    pub lists: &'static [&'static str],
+}
+
+impl Signature {
+    /// How many values a keyword takes.
+    pub fn takes(&self, word: &[u8]) -> Option<usize> {
+        let kinds = [(self.values, 1), (self.flags, 0), (self.lists, usize::MAX)];
+        kinds
+            .into_iter()
+            .find(|(words, _)| words.iter().any(|known| known.as_bytes() == word))
+            .map(|kind| kind.1)
+    }
+}
+
+/// Sorts `args` under the keywords of several signatures, and fails on one that no keyword takes.
+pub fn parse<'k, 'a>(args: &'k [Val<'a>], signatures: &[&Signature]) -> Step<Keywords<'k, 'a>> {
+    let takes = |word: &[u8]| signatures.iter().find_map(|signature| signature.takes(word));
+    let options = Keywords::split(args, |arg| takes(arg).is_some());
+    let extra = options.sections.iter().filter_map(|(word, values)| values.get(takes(word)?));
+    match options.leading.iter().chain(extra).next() {
+        Some(arg) => fail!("unexpected argument \"{arg}\""),
+        None => Ok(options),
+    }
+}

@@ -1,0 +1,121 @@
+//! Project commands whose arguments CMake rejects, and look-alikes that it accepts.
+
+use super::rejected::assert_cases;
+use crate::support::*;
+
+#[test]
+fn install_and_export() {
+    assert_cases(
+        &[],
+        r#"
+        install(TARGETS lib DESTINATION a b) => unexpected argument "b"
+        install(TARGETS lib ARCHIVE DESTINATION a EXPORT e) => unexpected argument "EXPORT"
+        install(TARGETS lib ARCHIVE DESTINATION LIBRARY NAMELINK_SKIP INCLUDES DESTINATION a b) => ok
+        install(TARGETS lib RUNTIME NAMELINK_ONLY) => must follow LIBRARY
+        install(TARGETS lib PERMISSIONS ALL) => not a permission
+        add_library(m MODULE b.c) install(TARGETS m RUNTIME DESTINATION bin) => LIBRARY DESTINATION
+        install(TARGETS app RUNTIME_DEPENDENCY_SET s RUNTIME_DEPENDENCIES) => cannot go with
+        install(FILES a.c b.c DESTINATION x RENAME y) => single file
+        install(FILES a.c TYPE HEADERS) => no TYPE
+        install(FILES a.c DESTINATION "") => needs a DESTINATION
+        install(FILES DESTINATION x TYPE BIN) => ok
+        install(DIRECTORY sub DESTINATION "" FILES_MATCHING PATTERN *.h PATTERN x EXCLUDE) => ok
+        install(DIRECTORY sub DESTINATION x PATTERN *.h COMPONENT dev) => wrong side
+        install(DIRECTORY sub DESTINATION x PERMISSIONS OWNER_READ) => wrong side
+        install(CODE "" COMPONENT a COMPONENT b) => one COMPONENT
+        install(SCRIPT sub) => is a directory
+        install(TARGETS lib EXPORT e) install(EXPORT e DESTINATION x FILE sub/e.cmake) => plain name
+        install(TARGETS lib EXPORT e INCLUDES DESTINATION $<CONFIG>) install(EXPORT e DESTINATION x) => depends on the configuration
+        target_include_directories(lib INTERFACE sub/$<CONFIG>) install(TARGETS lib EXPORT e) install(EXPORT e DESTINATION x) => in the source directory
+        export(TARGETS lib FILE e.cmake) install(FILES ${CMAKE_BINARY_DIR}/e.cmake DESTINATION x) => written by export
+        export(TARGETS lib FILE e.txt) => must end in .cmake
+        export(EXPORT) => no export set
+        install(TARGETS lib EXPORT e) export(EXPORT e APPEND) => unexpected argument
+        add_library(i INTERFACE IMPORTED) export(TARGETS i FILE e.cmake) => cannot be exported
+        set_property(TARGET lib PROPERTY LINK_INTERFACE_LIBRARIES m) export(TARGETS lib FILE e.cmake) => EXPORT_LINK_INTERFACE_LIBRARIES
+    "#,
+    );
+}
+
+#[test]
+fn file_sets() {
+    assert_cases(
+        &[],
+        r#"
+        target_sources(lib PUBLIC FILE_SET HEADERS BASE_DIRS sub FILES a.h) => outside its base directories
+        target_sources(lib PUBLIC FILE_SET HEADERS BASE_DIRS . sub FILES a.h) => inside another
+        target_sources(lib PUBLIC FILE_SET HEADERS BASE_DIRS sub FILES ${CMAKE_BINARY_DIR}/Gen.h) file(TOUCH ${CMAKE_BINARY_DIR}/Gen.h) target_sources(lib PUBLIC FILE_SET HEADERS BASE_DIRS ${CMAKE_BINARY_DIR}) => ok
+        target_sources(lib INTERFACE FILE_SET HEADERS BASE_DIRS sub FILES a.h) install(TARGETS lib FILE_SET HEADERS) => outside its base directories
+        install(TARGETS lib EXPORT e) target_sources(lib PUBLIC FILE_SET HEADERS FILES a.h) export(EXPORT e) => without its file set
+    "#,
+    );
+}
+
+#[test]
+fn names_properties_and_options() {
+    assert_cases(
+        &[],
+        r#"
+        add_custom_target(test) => reserved
+        add_custom_target(package) => ok
+        add_custom_target(package) file(TOUCH ${CMAKE_BINARY_DIR}/CPackConfig.cmake) => reserved
+        get_target_property(x lib Debug_LOCATION) => cannot be read
+        set_property(TARGET lib PROPERTY IMPORTED_LIBNAME m) => IMPORTED_LIBNAME
+        set(CMAKE_LINK_LIBRARIES_ONLY_TARGETS ON) add_library(i INTERFACE IMPORTED) target_link_libraries(i INTERFACE m) target_link_libraries(app i) => ok
+        set(_CMAKE_C_IPO_MAY_BE_SUPPORTED_BY_COMPILER NO) set_property(TARGET app PROPERTY INTERPROCEDURAL_OPTIMIZATION ON) => cannot do
+        set_property(TARGET app PROPERTY INTERPROCEDURAL_OPTIMIZATION ON) => ok
+        set_property(TARGET app PROPERTY LINK_DIRECTORIES sub) => relative path
+        link_directories(X-NOTFOUND) add_executable(other main.c) => ok
+        set_property(SOURCE a.c PROPERTY INCLUDE_DIRECTORIES sub) => relative path
+        target_link_options(app PRIVATE LINKER:-x,SHELL:y) => SHELL:
+        target_compile_definitions(app BEFORE PRIVATE X) => needs PUBLIC
+        target_precompile_headers(app REUSE_FROM nosuch) => nosuch
+        set_property(TARGET lib PROPERTY COMPATIBLE_INTERFACE_BOOL VERSION) target_link_libraries(app lib) => built in
+        set_target_properties(lib PROPERTIES COMPATIBLE_INTERFACE_BOOL X COMPATIBLE_INTERFACE_STRING X) target_link_libraries(app lib) => another such list
+        set_target_properties(lib PROPERTIES COMPATIBLE_INTERFACE_NUMBER_MAX N INTERFACE_N 1) set_property(TARGET app PROPERTY N 2) target_link_libraries(app lib) => ok
+        set_target_properties(lib PROPERTIES COMPATIBLE_INTERFACE_NUMBER_MAX N INTERFACE_N 1) set_property(TARGET app PROPERTY N two) target_link_libraries(app lib) => does not agree
+        add_custom_target(t COMMAND $<1:$<COMMAND_CONFIG:x>>) => not a known
+        add_custom_target(t COMMAND x$<COMMAND_CONFIG:$<CONFIG>>) => ok
+        file(GENERATE OUTPUT x CONTENT y USE_SOURCE_PERMISSIONS) => permissions
+        find_file(X x VALIDATOR nosuch) => name of a function
+        find_package(X REGISTRY_VIEW all) => name of a view
+    "#,
+    );
+}
+
+#[test]
+fn properties_that_follow_from_other_commands() {
+    assert_predicts(
+        r#"
+        cmake_minimum_required(VERSION 3.25)
+        project(derived NONE)
+        set_directory_properties(PROPERTIES SYSTEM ON)
+        add_library(i INTERFACE)
+        target_sources(i INTERFACE FILE_SET HEADERS BASE_DIRS a b)
+        target_precompile_headers(i INTERFACE a.h <b.h>)
+        foreach(name SYSTEM INTERFACE_INCLUDE_DIRECTORIES INTERFACE_PRECOMPILE_HEADERS HEADER_SET HEADER_DIRS)
+          get_target_property(value i ${name})
+          message(STATUS "${name}: ${value}")
+        endforeach()
+        set(CMAKE_FIND_ROOT_PATH ${CMAKE_SOURCE_DIR}/root)
+        set(CMAKE_IGNORE_PREFIX_PATH /opt)
+        find_package(Ignored NAMES X QUIET PATHS /opt NO_DEFAULT_PATH)
+        find_package(X QUIET REGISTRY_VIEW HOST PATHS root/opt/cmake NO_DEFAULT_PATH)
+        //- root/opt/cmake/XConfig.cmake
+        message(STATUS "view ${X_FIND_REGISTRY_VIEW}")
+        "#,
+        &[],
+    );
+}
+
+#[test]
+fn rare_forms_are_unknown() {
+    for code in [
+        "set(CMAKE_DOTNET_SDK x)\nadd_custom_target(t)\nget_target_property(v t DOTNET_SDK)\nadd_custom_target(${v})",
+        "add_library(i INTERFACE)\ntarget_sources(i INTERFACE FILE_SET HEADERS)\nset_property(TARGET i PROPERTY HEADER_DIRS x)",
+        "add_test(NAME t COMMAND true BUILD_DEPENDS x)",
+    ] {
+        let project = Project::new(&format!("cmake_minimum_required(VERSION 3.25)\nproject(p NONE)\n{code}"));
+        assert!(!project.predict(&[]).outcome.is_exact(), "{code}");
+    }
+}
