@@ -38,6 +38,12 @@ impl<'a> Generator<'_, 'a> {
     pub(super) fn read_platform(&mut self) {
         self.has_dlls =
             self.variable(0, &[b"CMAKE_IMPORT_LIBRARY_SUFFIX"]).is_some_and(|suffix| !suffix.is_empty());
+        if self.m.version.at_least(4, 2)
+            && self.variable(0, &[b"CMAKE_INTERMEDIATE_DIR_STRATEGY"]).is_some_and(|way| way != b"FULL")
+        {
+            let site = self.targets().next().map(|first| self.target(first).site);
+            self.unknown(site.unwrap_or_default(), "short names for object directories are not modelled");
+        }
         for name in self.m.project.languages.clone() {
             // A language may have been enabled in a subdirectory only.
             let mut directories = 0..self.m.project.directories.len();
@@ -130,6 +136,12 @@ impl<'a> Generator<'_, 'a> {
             return known;
         }
         self.facts[target].link_language = Some(b"");
+        let language = self.preferred_language(target);
+        self.facts[target].link_language.insert(language)
+    }
+
+    /// The language that a target's objects and archives call for.
+    pub(super) fn preferred_language(&mut self, target: TargetIndex) -> &'a [u8] {
         let own = self.object_languages(target).into_iter().map(|name| self.languages.get(name));
         let mut best = own.max_by_key(|language| language.preference);
         let outranks = |language: &Language, best: Option<Language>| {
@@ -148,7 +160,7 @@ impl<'a> Generator<'_, 'a> {
                 }
             }
         }
-        self.facts[target].link_language.insert(best.unwrap_or_default().name)
+        best.unwrap_or_default().name
     }
 
     /// Why a directory cannot compile a language with these settings of a target, if it cannot.

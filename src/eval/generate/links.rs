@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::expression::Role;
 use super::lookup::Entry;
 use super::{Generator, Memo, Usage};
+use crate::eval::flow::Flow;
 use crate::eval::machine::{Site, Stop};
 use crate::eval::project::{Target, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
@@ -69,6 +70,18 @@ impl<'a> Generator<'_, 'a> {
                 facts.interface.take_if(|interface| interface.by_link_language);
             }
             self.reach.enable();
+            for target in self.targets_where(Self::is_linked) {
+                if let Some(first) = self.facts[target].link_language
+                    && self.links(target).by_link_language
+                    && self.preferred_language(target) != first
+                {
+                    let text = format!(
+                        "What $<LINK_LANGUAGE> links changes the linker language of {}",
+                        self.quoted_name(target)
+                    );
+                    self.error(self.target(target).site, Flow::NONE, text);
+                }
+            }
         }
     }
 

@@ -73,6 +73,17 @@ fn configurations<'a>(m: &mut Machine<'a>) -> Vec<Val<'a>> {
             }
         }
     }
+    for name in ["CMAKE_CROSS_CONFIGS", "CMAKE_DEFAULT_CONFIGS"] {
+        let value = m.memory.symbols.find(name.as_bytes()).and_then(|name| m.variable_in(0, name));
+        if let Some(value) = value.filter(|_| !is_multi_config(m)) {
+            m.error_at(
+                Site::default(),
+                value.flow,
+                format!("{name} needs a generator with several configurations"),
+                "",
+            );
+        }
+    }
     if all.is_empty() { vec![single.unwrap_or_default()] } else { all }
 }
 

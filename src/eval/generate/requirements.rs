@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::expression::{Role, Scope};
 use super::{Generator, Usage};
 use crate::eval::commands::string::has_expression;
-use crate::eval::machine::{Site, Stop, fail};
+use crate::eval::machine::{Site, Stop, fail, unmodelled};
 use crate::eval::path;
 use crate::eval::project::{DirectoryId, Target, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
@@ -178,6 +178,14 @@ impl<'a> Generator<'_, 'a> {
                         .into_iter()
                         .find(|folder| !path::is_absolute(folder) || !this.is_present(folder))
                     {
+                        Some(_)
+                            if !this.target(head).policies.is_new(27)
+                                && has_expression(&this.target(head).properties.raw(sym::LINK_LIBRARIES)) =>
+                        {
+                            unmodelled!(
+                                "whether policy CMP0027 excuses a missing include directory is not modelled"
+                            )
+                        }
                         Some(folder) => fail!(
                             "Imported target {} includes \"{}\", which does not exist",
                             this.quoted_name(target),

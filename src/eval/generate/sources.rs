@@ -110,6 +110,9 @@ impl<'a> Generator<'_, 'a> {
             let path =
                 if object_of.is_some() { Some(name.text) } else { self.locate(directory, name.text, site) };
             let path = path.unwrap_or_else(|| {
+                if name.contains_str("${") && !self.m.project.directories[directory].policies.is_new(49) {
+                    self.unknown(site, "variables in the names of sources are not modelled");
+                }
                 self.error(
                     site,
                     list.flow,

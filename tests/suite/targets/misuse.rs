@@ -1,5 +1,7 @@
 //! Project commands whose arguments CMake rejects, and look-alikes that it accepts.
 
+use cmtune::model::Verdict;
+
 use super::rejected::assert_cases;
 use crate::support::*;
 
@@ -35,6 +37,44 @@ fn install_and_export() {
         set_property(TARGET lib PROPERTY LINK_INTERFACE_LIBRARIES m) export(TARGETS lib FILE e.cmake) => EXPORT_LINK_INTERFACE_LIBRARIES
     "#,
     );
+}
+
+#[test]
+fn custom_commands_and_generators() {
+    assert_cases(
+        &[],
+        r#"
+        add_custom_target(t COMMAND a VERBATIM b) => unexpected argument "b"
+        add_custom_target(t COMMAND_EXPAND_LISTS) => need a COMMAND
+        add_custom_target(t SOURCES a.h COMMAND echo OUTPUT TARGET) => ok
+        add_custom_command(OUTPUT x COMMAND a USES_TERMINAL JOB_POOL p) => not both
+        add_custom_command(TARGET app POST_BUILD COMMAND a APPEND) => needs an OUTPUT
+        add_custom_command(SOURCE a.c COMMAND a TARGET app) => no longer supported
+        add_library(a$b INTERFACE IMPORTED) => not valid
+        file(CREATE_LINK ${CMAKE_SOURCE_DIR}/sub ${CMAKE_BINARY_DIR}/link SYMBOLIC) install(FILES ${CMAKE_BINARY_DIR}/link DESTINATION x) => ok
+        set(CMAKE_CROSS_CONFIGS all) => several configurations
+        enable_language(CXX) add_library(x STATIC c.cpp) target_link_libraries(app $<$<LINK_LANGUAGE:C>:x>) => changes the linker language
+    "#,
+    );
+}
+
+#[test]
+fn newer_policies_make_custom_commands_strict() {
+    let project = Project::new(
+        "cmake_minimum_required(VERSION 4.0)\nproject(p NONE)\nadd_custom_target(t)\ninclude(case.cmake)",
+    );
+    for (arguments, result) in [
+        ("TARGET t POST_BUILD COMMAND a COMMENT b VERBATIM BYPRODUCTS c", Verdict::Ok),
+        ("TARGET t POST_BUILD COMMAND a DEPENDS b", Verdict::Fails),
+        ("TARGET t COMMAND a", Verdict::Fails),
+        ("OUTPUT x COMMAND a POST_BUILD", Verdict::Fails),
+        ("OUTPUT x COMMAND a COMMENT two words", Verdict::Fails),
+        ("OUTPUT x WORKING_DIRECTORY COMMAND a", Verdict::Fails),
+        ("OUTPUT x COMMAND a DEPENDS WORKING_DIRECTORY", Verdict::Ok),
+    ] {
+        project.write("case.cmake", format!("add_custom_command({arguments})"));
+        assert_eq!(project.assert_step(&[]).outcome.result, result, "{arguments}");
+    }
 }
 
 #[test]
@@ -78,6 +118,7 @@ fn names_properties_and_options() {
         add_custom_target(t COMMAND x$<COMMAND_CONFIG:$<CONFIG>>) => ok
         file(GENERATE OUTPUT x CONTENT y USE_SOURCE_PERMISSIONS) => permissions
         find_file(X x VALIDATOR nosuch) => name of a function
+        find_package(X COMPONENTS a OPTIONAL_COMPONENTS a) => both required and optional
         find_package(X REGISTRY_VIEW all) => name of a view
     "#,
     );

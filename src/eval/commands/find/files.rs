@@ -38,6 +38,11 @@ impl<'a> Query<'a> {
                     (section, has_keywords) = (arg.text, true)
                 }
                 b"NAMES_PER_DIR" => (section, query.names_per_directory) = (b"", true),
+                b"REQUIRED" | b"OPTIONAL"
+                    if query.required == Some(arg.is("OPTIONAL")) && m.version.at_least(4, 1) =>
+                {
+                    fail!("cannot be both REQUIRED and OPTIONAL")
+                }
                 b"REQUIRED" => (section, has_keywords, query.required) = (b"", true, Some(true)),
                 b"OPTIONAL" if m.version.at_least(4, 1) => {
                     (section, has_keywords, query.required) = (b"", true, Some(false))

@@ -52,6 +52,11 @@ impl<'a> Query<'a> {
                 b"BYPASS_PROVIDER" => {}
                 b"REGISTRY_VIEW" => query.registry_view = Some(registry_view(args.next())?),
                 b"UNWIND_INCLUDE" => unmodelled!("UNWIND_INCLUDE is not modelled"),
+                b"REQUIRED" | b"OPTIONAL"
+                    if query.required == Some(arg.is("OPTIONAL")) && m.version.at_least(4, 1) =>
+                {
+                    fail!("cannot be both REQUIRED and OPTIONAL")
+                }
                 b"REQUIRED" => (section, query.required) = (b"COMPONENTS", Some(true)),
                 b"OPTIONAL" if m.version.at_least(4, 1) => {
                     (section, query.required) = (b"COMPONENTS", Some(false))
@@ -77,6 +82,14 @@ impl<'a> Query<'a> {
                     }
                 }
             }
+        }
+        let is_optional = |name: &Val| {
+            query.components.iter().any(|(other, required)| !required && other.text == name.text)
+        };
+        if let Some((name, _)) =
+            query.components.iter().find(|(name, required)| *required && is_optional(name))
+        {
+            fail!("the component {name} cannot be both required and optional");
         }
         if query.only_module && query.only_config {
             fail!("MODULE cannot be mixed with the options of CONFIG");

@@ -2,7 +2,7 @@
 
 use crate::eval::commands::properties::{Owner, Write};
 use crate::eval::commands::{Builtin, Class};
-use crate::eval::machine::{Machine, Step, fail};
+use crate::eval::machine::{Machine, Step, fail, unmodelled};
 use crate::eval::project::{Named, Target, TargetIndex};
 use crate::eval::symbols::sym;
 use crate::eval::value::Val;
@@ -80,6 +80,9 @@ pub fn add_sources<'a>(m: &mut Machine<'a>, index: TargetIndex, sources: &[Val<'
 
 fn check_unused(m: &mut Machine<'_>, name: Val<'_>) -> Step {
     match m.find_target(name) {
+        Some(_) if !m.policy(2) => {
+            unmodelled!("two targets of one name, which policy CMP0002 may allow, are not modelled")
+        }
         Some(named) => {
             let place =
                 m.places(m.project.targets[named.target].site).next().and_then(|place| m.location(place));
@@ -112,7 +115,10 @@ pub fn create<'a>(
             | b"rebuild_cache"
             | b"ZERO_CHECK"
     ) || (name.is("codegen") && m.policy(171));
-    if !imported && m.policy(37) && (is_reserved || !is_target_name(&name) || name.contains(&b':')) {
+    let is_strict = !imported && m.policy(37);
+    if is_strict && (is_reserved || name.contains(&b':'))
+        || (is_strict || kind == TargetKind::InterfaceLibrary) && !is_target_name(&name)
+    {
         fail!("\"{name}\" is reserved, or not valid as the name of a target");
     }
     check_unused(m, name)?;

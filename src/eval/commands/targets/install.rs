@@ -164,9 +164,7 @@ fn files<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>, mode: &'static str
     }
     for name in options.all(mode).filter(|name| !has_expression(name)) {
         let file = path::under(m.source_dir(), &name);
-        if m.world.kind(&file) == Some(FileKind::Directory)
-            && !(m.version.at_least(3, 31) && m.world.is_symlink(&file))
-        {
+        if m.world.kind(&file) == Some(FileKind::Directory) && !m.world.is_symlink(&file) {
             fail!("\"{name}\" is a directory, which {mode} cannot install");
         }
         if m.policy(62) && m.project.exported_files.contains(name.text) {

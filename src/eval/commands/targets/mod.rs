@@ -1,6 +1,7 @@
 //! Commands that make and describe targets.
 
 mod create;
+mod custom;
 mod export;
 mod file_sets;
 mod initial;

@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::create::{add_sources, create};
+use super::custom;
 use crate::eval::commands::string::has_expression;
 use crate::eval::commands::{Builtin, Class, Keywords};
 use crate::eval::machine::{Machine, Step, fail, unmodelled};
@@ -10,7 +11,7 @@ use crate::eval::path;
 use crate::eval::project::{Rule, RuleKind};
 use crate::eval::symbols::sym;
 use crate::eval::value::Val;
-use crate::model::TargetKind;
+use crate::model::{TargetKind, is_on};
 
 const fn ignored(name: &'static str) -> Builtin {
     Builtin::project(name, Class::Careful, |_, _| Ok(()))
@@ -53,34 +54,6 @@ pub const COMMANDS: &[Builtin] = &[
     not_modelled("variable_requires"),
 ];
 
-const CUSTOM_KEYWORDS: &[&str] = &[
-    "COMMAND",
-    "DEPENDS",
-    "OUTPUT",
-    "TARGET",
-    "COMMENT",
-    "WORKING_DIRECTORY",
-    "VERBATIM",
-    "BYPRODUCTS",
-    "SOURCES",
-    "APPEND",
-    "MAIN_DEPENDENCY",
-    "IMPLICIT_DEPENDS",
-    "PRE_BUILD",
-    "PRE_LINK",
-    "POST_BUILD",
-    "ARGS",
-    "USES_TERMINAL",
-    "DEPFILE",
-    "JOB_POOL",
-    "JOB_SERVER_AWARE",
-    "COMMAND_EXPAND_LISTS",
-    "DEPENDS_EXPLICIT_ONLY",
-    "CODEGEN",
-    "SOURCE",
-    "OUTPUTS",
-];
-
 impl<'a> Machine<'a> {
     /// Keeps the running command for the generate step.
     pub fn add_rule(&mut self, kind: RuleKind, args: &[Val<'a>]) {
@@ -111,18 +84,12 @@ fn mark_generated<'a>(m: &mut Machine<'a>, outputs: impl Iterator<Item = Val<'a>
     Ok(())
 }
 
-fn check_commands(options: &Keywords<'_, '_>) -> Step {
-    let mut programs =
-        options.sections.iter().filter(|(word, _)| *word == b"COMMAND").filter_map(|(_, line)| line.first());
-    match programs.find(|program| program.starts_with(b"\"")) {
-        Some(program) => fail!("the program {program} may not start with a quote"),
-        None => Ok(()),
-    }
-}
-
 fn add_custom_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
-    let options = Keywords::new(args, CUSTOM_KEYWORDS);
+    let options = Keywords::split(args, custom::is_command_keyword);
     if options.has("SOURCE") || options.has("OUTPUTS") {
+        if m.policy(50) {
+            fail!("the form with SOURCE or OUTPUTS is no longer supported");
+        }
         unmodelled!("the SOURCE form is not modelled");
     }
     let has_output = options.all("OUTPUT").next().is_some();
@@ -148,7 +115,7 @@ fn add_custom_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         }
         _ => fail!("needs either OUTPUT or TARGET"),
     }
-    check_commands(&options)?;
+    custom::check_command(m, &options)?;
     mark_generated(m, options.all("OUTPUT").chain(options.all("BYPRODUCTS")))?;
     m.add_rule(RuleKind::CustomCommand, args);
     Ok(())
@@ -156,13 +123,13 @@ fn add_custom_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 
 fn add_custom_target<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let Some((&name, rest)) = args.split_first() else { fail!("needs a name") };
-    let options = Keywords::new(rest, CUSTOM_KEYWORDS);
+    let options = Keywords::split(rest, custom::is_target_keyword);
     m.taint(name.flow);
-    check_commands(&options)?;
-    let has_command =
-        options.all("COMMAND").next().is_some() || options.leading.iter().any(|word| !word.is("ALL"));
-    if !has_command && (options.has("USES_TERMINAL") || options.all("BYPRODUCTS").next().is_some()) {
-        fail!("BYPRODUCTS and USES_TERMINAL need a COMMAND");
+    custom::check_target(&options)?;
+    if m.find_target(name).is_some()
+        && m.global_property("ALLOW_DUPLICATE_CUSTOM_TARGETS").is_some_and(|on| is_on(&on))
+    {
+        unmodelled!("ALLOW_DUPLICATE_CUSTOM_TARGETS is not modelled");
     }
     let index = create(m, name, TargetKind::Utility, false, true)?;
     if !rest.first().is_some_and(|word| word.is("ALL")) {
