@@ -211,7 +211,9 @@ impl<'a> Generator<'_, 'a> {
             for entry in self.entries(owner, name) {
                 let list =
                     self.expand(entry.text, self.scope(index, owner, name, Role::LinkOptions), entry.site).0;
-                if self.m.arena.items(Val::new(list)).any(|option| has_inner_shell(&option)) {
+                if list.contains_str("SHELL:")
+                    && self.m.arena.items(Val::new(list)).any(|option| has_inner_shell(&option))
+                {
                     let text = format!(
                         "Target {} has SHELL: among the words of a LINKER: option",
                         self.quoted_name(index)

@@ -244,7 +244,7 @@ impl<'a> Generator<'_, 'a> {
                         format!("Target {} links to itself", self.quoted_name(owner)),
                     );
                 }
-                if !by_alias && property != self.names.INTERFACE_LINK_LIBRARIES_DIRECT {
+                if !by_alias && matches!(property, sym::LINK_LIBRARIES | sym::INTERFACE_LINK_LIBRARIES) {
                     continue;
                 }
             }

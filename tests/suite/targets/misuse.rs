@@ -78,6 +78,16 @@ fn newer_policies_make_custom_commands_strict() {
 }
 
 #[test]
+fn a_build_event_can_name_an_alias_in_newer_releases() {
+    let results = cmakes().map(|cmake| {
+        let code = "add_library(l a.c)\nadd_library(n::l ALIAS l)\nadd_custom_command(TARGET n::l POST_BUILD COMMAND a)";
+        let fixture = format!("cmake_minimum_required(VERSION 3.20)\nproject(p C)\n{code}\n//- a.c\n");
+        Project::with(cmake, &fixture).assert_step(&[]).outcome.result
+    });
+    assert_eq!(results, [Verdict::Fails, Verdict::Ok]);
+}
+
+#[test]
 fn file_sets() {
     assert_cases(
         &[],
@@ -114,6 +124,7 @@ fn names_properties_and_options() {
         set_target_properties(lib PROPERTIES COMPATIBLE_INTERFACE_BOOL X COMPATIBLE_INTERFACE_STRING X) target_link_libraries(app lib) => another such list
         set_target_properties(lib PROPERTIES COMPATIBLE_INTERFACE_NUMBER_MAX N INTERFACE_N 1) set_property(TARGET app PROPERTY N 2) target_link_libraries(app lib) => ok
         set_target_properties(lib PROPERTIES COMPATIBLE_INTERFACE_NUMBER_MAX N INTERFACE_N 1) set_property(TARGET app PROPERTY N two) target_link_libraries(app lib) => does not agree
+        add_library(b STATIC b.c) set_target_properties(lib PROPERTIES INTERFACE_LINK_LIBRARIES_DIRECT b INTERFACE_LINK_LIBRARIES_DIRECT_EXCLUDE lib) target_link_libraries(app PRIVATE lib) => ok
         add_custom_target(t COMMAND $<1:$<COMMAND_CONFIG:x>>) => not a known
         add_custom_target(t COMMAND x$<COMMAND_CONFIG:$<CONFIG>>) => ok
         file(GENERATE OUTPUT x CONTENT y USE_SOURCE_PERMISSIONS) => permissions
@@ -138,6 +149,11 @@ fn properties_that_follow_from_other_commands() {
           get_target_property(value i ${name})
           message(STATUS "${name}: ${value}")
         endforeach()
+        set_property(SOURCE a.h DIRECTORY . . APPEND PROPERTY ONCE 1)
+        include_directories(" " a)
+        get_source_file_property(once a.h ONCE)
+        get_directory_property(includes INCLUDE_DIRECTORIES)
+        message(STATUS "${once} ${includes}")
         set(CMAKE_FIND_ROOT_PATH ${CMAKE_SOURCE_DIR}/root)
         set(CMAKE_IGNORE_PREFIX_PATH /opt)
         find_package(Ignored NAMES X QUIET PATHS /opt NO_DEFAULT_PATH)
@@ -154,6 +170,7 @@ fn rare_forms_are_unknown() {
     for code in [
         "set(CMAKE_DOTNET_SDK x)\nadd_custom_target(t)\nget_target_property(v t DOTNET_SDK)\nadd_custom_target(${v})",
         "add_library(i INTERFACE)\ntarget_sources(i INTERFACE FILE_SET HEADERS)\nset_property(TARGET i PROPERTY HEADER_DIRS x)",
+        "add_library(i INTERFACE)\nset_target_properties(i PROPERTIES COMPATIBLE_INTERFACE_NUMBER_MAX N INTERFACE_N 1)\nadd_custom_target(t COMMAND $<EQUAL:$<TARGET_PROPERTY:i,N>,1>)",
         "add_test(NAME t COMMAND true BUILD_DEPENDS x)",
     ] {
         let project = Project::new(&format!("cmake_minimum_required(VERSION 3.25)\nproject(p NONE)\n{code}"));

@@ -39,6 +39,8 @@ pub fn owners<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step<Vec<Owner<'a>>>
         let Some(named) = m.find_target(name) else { fail!("there is no target {name}") };
         directories.push(m.project.targets[named.target].directory);
     }
+    directories.sort_unstable();
+    directories.dedup();
     let paths: Vec<_> =
         options.leading.iter().map(|name| m.arena.keep(path::collapse(m.source_dir(), name.text))).collect();
     Ok(directories.iter().flat_map(|id| paths.iter().map(|path| Owner::Source(*id, path))).collect())

@@ -100,7 +100,7 @@ fn add_custom_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             m.taint(name.flow);
             let target = m
                 .find_target(name)
-                .filter(|named| !named.is_alias)
+                .filter(|named| !named.is_alias || m.version.at_least(3, 29))
                 .map(|named| &m.project.targets[named.target]);
             match target
                 .filter(|target| target.directory == m.directory && !target.imported)

@@ -161,6 +161,7 @@ fn directories<'a>(m: &mut Machine<'a>, args: &[Val<'a>], property: Sym) -> Step
         text => rooted(m, m.arena.text(path::unix_slashes(text))),
     };
     let mut paths: Vec<_> = args.iter().filter(|arg| !arg.is("SYSTEM")).map(tidy).collect();
+    paths.retain(|path| !path.is_empty());
     if before && is_include {
         paths.reverse();
     }

@@ -163,8 +163,11 @@ impl<'a> Generator<'_, 'a> {
             self.m.flow = Flow::NONE;
             let value = self.m.target_property(target, property).unwrap_or(Val::UNSET);
             let found = self.consult(value.with_flow(self.m.flow));
-            if !among_links && self.custom_usage_requirements.contains(plain_name) && !scope.rough {
-                return not_modelled(&[b"TARGET_PROPERTY:", name].concat());
+            if !among_links && self.custom_usage_requirements.contains(plain_name) {
+                if !scope.rough {
+                    return not_modelled(&[b"TARGET_PROPERTY:", name].concat());
+                }
+                self.trail.incomplete = true;
             }
             return Ok(found.unwrap_or_default());
         };
