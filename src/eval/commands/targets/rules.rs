@@ -87,8 +87,8 @@ fn mark_generated<'a>(m: &mut Machine<'a>, outputs: impl Iterator<Item = Val<'a>
 fn add_custom_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let options = Keywords::split(args, custom::is_command_keyword);
     if options.has("SOURCE") || options.has("OUTPUTS") {
-        if m.policy(50) {
-            fail!("the form with SOURCE or OUTPUTS is no longer supported");
+        if m.policy(50) && options.one("SOURCE").and(options.one("TARGET")).is_some() {
+            fail!("the form with SOURCE and TARGET is no longer supported");
         }
         unmodelled!("the SOURCE form is not modelled");
     }
