@@ -88,6 +88,14 @@ impl Builder<'_> {
             .collect();
         for &(from, to, kind) in &drawing.edges {
             let (Some(from), node, to) = (indexes[from], &drawing.nodes[to], indexes[to]) else { continue };
+            // A link that an interface repeats is drawn like a public one.
+            let owner = &self.targets[from];
+            let is_repeated = kind == EdgeKind::Public
+                && match owner.imported {
+                    true => !matches!(node.kind, Some(TargetKind::Utility | TargetKind::Executable)),
+                    false => owner.kind == TargetKind::InterfaceLibrary && self.is_public_link(from, node),
+                };
+            let kind = if is_repeated { EdgeKind::Interface } else { kind };
             if is_marker(&node.name)
                 || to == Some(from)
                 || (kind == EdgeKind::Public && !self.is_public_link(from, node))

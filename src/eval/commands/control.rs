@@ -219,7 +219,8 @@ fn add_subdirectory<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         given,
         binary.last().map(|binary| **binary).filter(|binary| !binary.is_empty()),
     )?;
-    m.add_directory(source, binary, flags.iter().any(|flag| flag.is("EXCLUDE_FROM_ALL")))
+    let flags: Vec<_> = flags.into_iter().map(|flag| m.symbol(*flag)).collect();
+    m.add_directory(source, binary, &flags)
 }
 
 fn subdirectory_paths<'a>(

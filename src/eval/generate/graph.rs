@@ -161,6 +161,7 @@ impl<'a> Generator<'_, 'a> {
             .reported_order(index)
             .into_iter()
             .map(|(needed, site)| (needed, site, false, EdgeKind::Order));
+        edges.reserve_exact(objects.len() + order.len());
         for (target, site, link_only, kind) in objects.chain(order) {
             edges.push(Edge {
                 at: locate(self, site),

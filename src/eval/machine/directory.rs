@@ -40,8 +40,9 @@ pub struct Deferred<'a> {
 }
 
 impl<'a> Machine<'a> {
-    /// Runs the `CMakeLists.txt` of a subdirectory. Both paths are collapsed.
-    pub fn add_directory(&mut self, source: &'a [u8], binary: &'a [u8], excluded: bool) -> Step {
+    /// Runs the `CMakeLists.txt` of a subdirectory. Both paths are collapsed, and `flags` are
+    /// the properties to turn on.
+    pub fn add_directory(&mut self, source: &'a [u8], binary: &'a [u8], flags: &[Sym]) -> Step {
         let (parent, id) = (self.directory, self.project.directories.len());
         let mut properties = Properties::default();
         for name in INHERITED {
@@ -49,9 +50,7 @@ impl<'a> Machine<'a> {
                 properties.set(name, value);
             }
         }
-        if excluded {
-            properties.set(sym::EXCLUDE_FROM_ALL, Val::word("TRUE"));
-        }
+        flags.iter().for_each(|flag| properties.set(*flag, Val::word("TRUE")));
         self.spend(1000);
         self.project.directories[parent].children.push(id);
         self.project.directories.push(Directory {
@@ -82,13 +81,12 @@ impl<'a> Machine<'a> {
         self.variables
             .write(sym::CMAKE_PARENT_LIST_FILE, if self.policy(198) { Val::UNSET } else { Val::new(file) });
         self.deferred.open.push(id);
-        let result = self.run_file(file).and_then(|()| self.run_deferred());
+        let result = self.keeping_policies(|m| m.run_file(file).and_then(|()| m.run_deferred()));
         self.deferred.open.pop();
-        self.project.directories[id].policies = self.policies();
         result?;
         while let Some(position) = self.deferred.subdirectories.iter().position(|waiting| waiting.0 == id) {
             let (_, source, binary, excluded) = self.deferred.subdirectories.remove(position);
-            self.add_directory(source, binary, excluded)?;
+            self.add_directory(source, binary, excluded.then_some(sym::EXCLUDE_FROM_ALL).as_slice())?;
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ impl<'a> Machine<'a> {
         self.variables.write(sym::CMAKE_PARENT_LIST_FILE, includer);
         let result = match policy_scope {
             true => self.with_policies(None, |m| m.run_file(file)),
-            false => self.run_file(file),
+            false => self.with_balanced_policies(|m| m.run_file(file)),
         };
         self.variables.write(sym::CMAKE_PARENT_LIST_FILE, parent);
         self.set_list_file(includer.text);
@@ -38,7 +38,8 @@ impl<'a> Machine<'a> {
         self.locate_module(name).filter(|file| !(is_removed && self.is_standard_module(file)))
     }
 
-    fn locate_module(&mut self, name: &[u8]) -> Option<&'a [u8]> {
+    /// The same, whether or not a policy has removed it.
+    pub fn locate_module(&mut self, name: &[u8]) -> Option<&'a [u8]> {
         let modules = path::join(self.cmake.root.as_os_str().as_encoded_bytes(), b"Modules");
         let standard = path::join(&modules, name);
         let is_standard = self.world.kind(&standard).is_some();

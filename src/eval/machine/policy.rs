@@ -1,7 +1,10 @@
 //! Policies: which exist in each CMake, and which are NEW at each point.
 
+use std::ops::Range;
+
 use super::{Machine, Step, fail};
-use crate::model::Version;
+use crate::eval::value::Val;
+use crate::model::{EntryType, Version};
 
 /// The newest release whose behaviour is modelled.
 pub const NEWEST_KNOWN: Version = Version(4, 5, u32::MAX);
@@ -18,6 +21,8 @@ const RELEASES: &[(u32, u32, u32, u16)] = &[
     (3, 30, 0, 171), (3, 31, 0, 181), (4, 0, 0, 186), (4, 1, 0, 198), (4, 2, 0, 205), (4, 3, 0, 211),
     (4, 4, 0, 220), (4, 5, 0, 227),
 ];
+
+const COMPATIBILITY: &str = "CMAKE_BACKWARDS_COMPATIBILITY";
 
 /// CMake 4 has no OLD behaviour for the policies before this one.
 const FIRST_KEPT_IN_4: u16 = 66;
@@ -60,6 +65,15 @@ impl Policies {
         off[word] &= !bit;
     }
 
+    /// These where they are NEW in `own`, and `inherited` elsewhere.
+    pub fn over(mut self, inherited: &Self, own: &Self) -> Self {
+        for (word, mask) in own.new.iter().enumerate() {
+            self.new[word] = self.new[word] & mask | inherited.new[word] & !mask;
+            self.old[word] = self.old[word] & mask | inherited.old[word] & !mask;
+        }
+        self
+    }
+
     fn new_below(count: u16) -> Self {
         let mut policies = Self::default();
         (0..count).for_each(|number| policies.set(number, true));
@@ -73,15 +87,22 @@ pub struct PolicyStack {
     outer: Vec<(Policies, bool)>,
     /// `cmake_policy(POP)` cannot go below this.
     floor: usize,
+    /// How many entries lie outside the current directory's.
+    directory_floor: usize,
+    /// NEW for each policy that has been set in the directory's own entry.
+    own: Policies,
 }
 
 impl PolicyStack {
     pub fn new(version: Version) -> Self {
         let current = Policies::new_below(if version.at_least(4, 0) { FIRST_KEPT_IN_4 } else { 0 });
-        Self { current, outer: Vec::new(), floor: 0 }
+        Self { current, outer: Vec::new(), floor: 0, directory_floor: 0, own: Policies::default() }
     }
 
-    fn change(&mut self, change: impl Fn(&mut Policies)) {
+    fn change(&mut self, numbers: Range<u16>, change: impl Fn(&mut Policies)) {
+        if self.outer[self.directory_floor..].iter().all(|(_, weak)| *weak) {
+            numbers.for_each(|number| self.own.set(number, true));
+        }
         change(&mut self.current);
         self.outer.iter_mut().rev().take_while(|(_, weak)| *weak).for_each(|(policies, _)| change(policies));
     }
@@ -107,7 +128,10 @@ impl Machine<'_> {
         if !new && number < FIRST_KEPT_IN_4 && self.version.at_least(4, 0) {
             fail!("CMP{number:04} can no longer be set to OLD");
         }
-        self.policies.change(|policies| policies.set(number, new));
+        self.policies.change(number..number + 1, |policies| policies.set(number, new));
+        if number == 1 {
+            self.offer_compatibility_entry();
+        }
         Ok(())
     }
 
@@ -123,8 +147,40 @@ impl Machine<'_> {
                 Some(_) => fail!("{name} must be OLD, NEW or empty"),
             }
         }
-        self.policies.change(|policies| *policies = wanted);
+        self.policies.change(0..policy_count(self.version), |policies| *policies = wanted);
+        self.offer_compatibility_entry();
         Ok(())
+    }
+
+    /// Projects written for 2.4 chose their compatibility by a cache entry.
+    fn offer_compatibility_entry(&mut self) {
+        if !self.policy(1) {
+            self.offer_entry(
+                COMPATIBILITY,
+                EntryType::String,
+                "2.4",
+                "The oldest CMake whose syntax is accepted.",
+            );
+        }
+    }
+
+    /// With that entry come the old places for all output.
+    pub(super) fn offer_output_entries(&mut self) {
+        if !self.version.at_least(4, 0) && self.has_entry(COMPATIBILITY) {
+            self.offer_entry("LIBRARY_OUTPUT_PATH", EntryType::Path, "", "Where all libraries are built.");
+            self.offer_entry("EXECUTABLE_OUTPUT_PATH", EntryType::Path, "", "Where all programs are built.");
+        }
+    }
+
+    fn offer_entry(&mut self, name: &str, ty: EntryType, value: &'static str, help: &'static str) {
+        if !self.has_entry(name) {
+            self.store_entry(name, ty, Val::word(value), help.as_bytes());
+        }
+    }
+
+    fn has_entry(&mut self, name: &str) -> bool {
+        let name = self.symbol(name);
+        self.entry(name).is_some_and(|entry| entry.value.if_set().is_some())
     }
 
     pub fn push_policies(&mut self) {
@@ -147,20 +203,53 @@ impl Machine<'_> {
         work: impl FnOnce(&mut Self) -> Step,
     ) -> Step {
         let stack = &mut self.policies;
-        let (base, floor) = (stack.outer.len(), stack.floor);
         stack.outer.push((stack.current, recorded.is_some()));
-        stack.floor = base + 1;
         if let Some(recorded) = recorded {
             stack.current = *recorded;
         }
+        let result = self.with_balanced_policies(work);
+        let stack = &mut self.policies;
+        stack.current = stack.outer.pop().map_or(stack.current, |entry| entry.0);
+        result
+    }
+
+    /// Runs `work`, which must pop just the entries that it pushes.
+    #[inline]
+    pub(super) fn with_balanced_policies(&mut self, work: impl FnOnce(&mut Self) -> Step) -> Step {
+        let base = self.policies.outer.len();
+        let floor = std::mem::replace(&mut self.policies.floor, base);
         let result = work(self);
         let stack = &mut self.policies;
-        let balanced = stack.outer.len() == base + 1;
-        (stack.current, stack.floor) = (stack.outer[base].0, floor);
-        stack.outer.truncate(base);
-        if !balanced && result.is_ok() {
-            fail!("cmake_policy(PUSH) has no matching POP");
+        stack.floor = floor;
+        if let Some(&(before, _)) = stack.outer.get(base) {
+            stack.current = before;
+            stack.outer.truncate(base);
+            if result.is_ok() {
+                fail!("cmake_policy(PUSH) has no matching POP");
+            }
         }
         result
+    }
+
+    /// Runs the current directory, and keeps its policies as they stand at its end.
+    pub(super) fn keeping_policies(&mut self, work: impl FnOnce(&mut Self) -> Step) -> Step {
+        let stack = &mut self.policies;
+        let outside = (stack.directory_floor, std::mem::take(&mut stack.own));
+        stack.directory_floor = stack.outer.len();
+        let result = work(self);
+        let (stack, directory) = (&mut self.policies, &mut self.project.directories[self.directory]);
+        (directory.policies, directory.own_policies) = (stack.current, stack.own);
+        (stack.directory_floor, stack.own) = outside;
+        result
+    }
+
+    /// From here on, a directory inherits from its parent as that stood at its own end.
+    pub(super) fn inherit_final_policies(&mut self) {
+        let directories = &mut self.project.directories;
+        for id in 1..directories.len() {
+            let inherited = directories[directories[id].parent.unwrap_or(0)].policies;
+            let directory = &mut directories[id];
+            directory.policies = directory.policies.over(&inherited, &directory.own_policies);
+        }
     }
 }

@@ -3,12 +3,12 @@
 use super::policy::{NEWEST_KNOWN, PolicyStack};
 use super::report::Report;
 use super::scopes::Variables;
-use super::{Command, Machine, Mode, Place, Setup, Step, Stop};
+use super::{Body, Command, Machine, Mode, Place, Setup, Step, Stop, fatal};
 use crate::eval::commands;
 use crate::eval::path;
 use crate::eval::project::Directory;
-use crate::eval::symbols::sym;
-use crate::eval::syntax::Kind;
+use crate::eval::symbols::{Sym, sym};
+use crate::eval::syntax::{Kind, Statement};
 use crate::eval::trace::Recorder;
 use crate::eval::value::Val;
 use crate::model::{EntryType, Version};
@@ -127,7 +127,9 @@ impl<'a> Machine<'a> {
     /// Runs the whole project, short of the generate step. True if it ran to its end.
     pub fn configure(&mut self) -> bool {
         self.prepare_build_directory();
-        let result = self.imply_project().and_then(|()| self.run_directory());
+        let result = self.run_top_directory();
+        self.inherit_final_policies();
+        self.offer_output_entries();
         self.conclude(result)
     }
 
@@ -188,18 +190,48 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// A top file that never says `project` gets one for C and C++.
-    fn imply_project(&mut self) -> Step {
-        let project = self.symbol("project");
-        let body = self.load(&path::join(self.source_dir(), b"CMakeLists.txt"))?;
-        if mentions(body, project) {
-            return Ok(());
+    fn run_top_directory(&mut self) -> Step {
+        let file = path::join(self.source_dir(), b"CMakeLists.txt");
+        let body = self.load(&file)?;
+        let [project, minimum] = ["project", "cmake_minimum_required"].map(|name| self.symbol(name));
+        let lacks_version =
+            !mentions(body, minimum) && self.simple_commands(body).is_none_or(|count| count >= 30);
+        if lacks_version {
+            self.set_policy_version(if self.version.at_least(4, 0) {
+                Version(3, 5, 0)
+            } else {
+                Version(2, 4, 0)
+            })?;
         }
-        self.invoke(project, &[Val::word("Project")])
+        // A top file that never says `project` gets one for C and C++.
+        if !mentions(body, project) {
+            self.invoke(project, &[Val::word("Project")])?;
+        }
+        self.run_directory()?;
+        if lacks_version && self.policy(0) {
+            self.place = Place { file: self.add_file(&file), line: 0 };
+            fatal!("the top CMakeLists.txt must call cmake_minimum_required");
+        }
+        Ok(())
+    }
+
+    /// How many commands there are, if all are such that a short file needs no version for them.
+    fn simple_commands(&self, body: Body<'_>) -> Option<usize> {
+        const SIMPLE: [&str; 7] =
+            ["project", "set", "add_executable", "add_library", "target_link_libraries", "option", "message"];
+        let count = |statement: &Statement| match &statement.kind {
+            Kind::Call(call) => SIMPLE.contains(&self.builtin_name(call.name)?).then_some(1),
+            Kind::If(chain) => chain
+                .branches
+                .iter()
+                .try_fold(1, |count, it| Some(count + 1 + self.simple_commands(&it.body)?)),
+            _ => None,
+        };
+        body.iter().map(count).sum()
     }
 }
 
-fn mentions(body: super::Body<'_>, command: crate::eval::symbols::Sym) -> bool {
+fn mentions(body: Body<'_>, command: Sym) -> bool {
     body.iter().any(|statement| match &statement.kind {
         Kind::Call(call) => call.name == command,
         Kind::If(chain) => chain.branches.iter().any(|branch| mentions(&branch.body, command)),

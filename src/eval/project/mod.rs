@@ -59,6 +59,8 @@ pub struct Directory<'a> {
     pub test_names: Vec<&'a [u8]>,
     /// As they stood at its end.
     pub policies: Policies,
+    /// NEW for each of them that it has set itself.
+    pub own_policies: Policies,
 }
 
 pub struct Target<'a> {

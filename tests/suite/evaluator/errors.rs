@@ -47,3 +47,53 @@ fn a_source_date_that_is_no_number_fails() {
     let project = Project::new(&fixture("set(ENV{SOURCE_DATE_EPOCH} soon)\nstring(TIMESTAMP x)"));
     assert_eq!([project.predict(&[]).outcome.result, project.run(&[]).result], [Verdict::Fails; 2]);
 }
+
+#[test]
+fn a_top_file_without_a_version_fails_unless_it_is_short_and_simple() {
+    let long = format!("project(p NONE)\n{}", "if(a)\nelse()\nendif()\n".repeat(10));
+    for code in [
+        "project(p NONE)\nif(a)\nset(b 1)\nendif()",
+        &long,
+        "project(p NONE)\nadd_custom_target(t)",
+        "project(p NONE)\ncmake_policy(VERSION 3.20)",
+        "cmake_minimum_required(VERSION 2.4.4)\nproject(p NONE)",
+    ] {
+        assert_predicts(code, &[]);
+    }
+}
+
+#[test]
+fn an_include_without_a_policy_scope_must_still_pop_what_it_pushes() {
+    for code in ["cmake_policy(PUSH)", "cmake_policy(POP)"] {
+        let top = fixture("cmake_policy(PUSH)\ninclude(./a.cmake NO_POLICY_SCOPE)\ncmake_policy(POP)");
+        for cmake in cmakes() {
+            let project = Project::with(cmake, &top);
+            project.write("a.cmake", code);
+            let results = [project.predict(&[]).outcome.result, project.run(&[]).result];
+            assert_eq!(results, [Verdict::Fails; 2], "{code}");
+        }
+    }
+}
+
+#[test]
+fn a_directory_is_generated_with_the_policies_that_its_parent_ends_with() {
+    let set = |status| format!("cmake_policy(SET CMP0115 {status})\n");
+    for (before, inside, after, result) in [
+        (set("OLD"), String::new(), set("NEW"), Verdict::Fails),
+        (set("NEW"), String::new(), set("OLD"), Verdict::Ok),
+        (set("NEW"), format!("macro(m)\n{}endmacro()\nm()\n", set("OLD")), set("NEW"), Verdict::Ok),
+        (
+            set("OLD"),
+            format!("cmake_policy(PUSH)\n{}cmake_policy(POP)\n", set("OLD")),
+            set("NEW"),
+            Verdict::Fails,
+        ),
+    ] {
+        for cmake in cmakes() {
+            let project = Project::with(cmake, &fixture(&format!("{before}add_subdirectory(sub)\n{after}")));
+            project.write("sub/CMakeLists.txt", format!("{inside}add_custom_target(t SOURCES header)"));
+            project.write("sub/header.h", "");
+            assert_eq!(project.assert_step(&[]).outcome.result, result, "{before}{inside}{after}");
+        }
+    }
+}

@@ -64,3 +64,26 @@ fn a_remembered_outcome_is_judged_like_a_new_one() {
         assert_eq!(verdict["right"], 1);
     }
 }
+
+#[test]
+fn a_system_directory_marks_its_targets_and_repeated_interface_links_stay_interface_links() {
+    assert_predicts(
+        "cmake_minimum_required(VERSION 3.25)
+project(p C)
+add_subdirectory(sub SYSTEM)
+get_target_property(system inner SYSTEM)
+get_property(directory DIRECTORY sub PROPERTY SYSTEM)
+message(STATUS \"${system} ${directory}\")
+add_library(far INTERFACE IMPORTED)
+add_library(near INTERFACE)
+target_link_libraries(far INTERFACE inner inner)
+target_link_libraries(near INTERFACE far far)
+add_library(user sub/a.c)
+target_link_libraries(user PRIVATE near)
+//- sub/CMakeLists.txt
+add_library(inner a.c)
+//- sub/a.c
+int a;",
+        &[],
+    );
+}

@@ -154,7 +154,7 @@ fn include_hooks<'a>(m: &mut Machine<'a>, name: Val<'a>, suffix: &str) -> Step {
 pub fn hook_file(m: &mut Machine<'_>, hook: Val<'_>) -> Step<Vec<u8>> {
     let is_module = m.version.at_least(3, 29) && !path::is_absolute(&hook) && !hook.ends_with(b".cmake");
     let file = match is_module {
-        true => m.find_module(&[hook.text, b".cmake"].concat()).unwrap_or_default().to_vec(),
+        true => m.locate_module(&[hook.text, b".cmake"].concat()).unwrap_or_default().to_vec(),
         false => path::collapse(m.source_dir(), &hook).into_owned(),
     };
     m.absorb_file(&file);
