@@ -7,7 +7,7 @@ use anyhow::bail;
 
 use super::arena::Arena;
 use super::generate;
-use super::host::{Host, Inputs, Probe, Settings};
+use super::host::{Host, Inputs, Patience, Probe, Settings};
 use super::machine::{Code, Machine, Mode, Setup};
 use super::workspace::{Workspace, Workspaces};
 use crate::cmake::Cmake;
@@ -20,7 +20,8 @@ const STACK_SIZE: usize = 256 << 20;
 const ROUND_LIMIT: usize = 2000;
 /// While probes run, a whole evaluation starts once in this many times its own length.
 const WHOLE_EVERY: u32 = 8;
-const FIRST_PATIENCE: Duration = Duration::from_millis(400);
+const BRIEFLY: Patience =
+    Patience { for_each: Duration::from_millis(40), in_all: Duration::from_millis(400) };
 const SCOUTED_PER_CORE: usize = 6;
 const LONGEST_PAUSE: Duration = Duration::from_millis(300);
 
@@ -47,9 +48,11 @@ enum Job<'j> {
 enum Pass {
     /// It waits for none.
     Glance,
-    /// It waits this long in all for those at whose answer there is no guess.
-    Whole(Duration),
-    /// It waits for all of those, but stops once it has found enough to keep the cores busy.
+    /// It waits briefly for those at whose answer there is no guess, so that a slow one holds up no others.
+    Survey,
+    /// It waits for all of those.
+    Whole,
+    /// The same, but it stops once it has found enough to keep the cores busy.
     Scout,
 }
 
@@ -111,13 +114,13 @@ impl Evaluator {
         cancel: &Cancel,
         partial: &mut dyn FnMut(&Prediction),
     ) -> Result<Prediction, Cancelled> {
-        let (mut round, mut whole_is_due, mut patience) = (0, Instant::now(), FIRST_PATIENCE);
+        let (mut round, mut whole_is_due) = (0, Instant::now());
         loop {
             let started = Instant::now();
             let pass = match round {
                 0 => Pass::Glance,
-                ROUND_LIMIT => Pass::Whole(Duration::MAX),
-                _ if started >= whole_is_due => Pass::Whole(patience),
+                1 if started >= whole_is_due => Pass::Survey,
+                _ if started >= whole_is_due || round == ROUND_LIMIT => Pass::Whole,
                 _ => Pass::Scout,
             };
             let (prediction, pending) = self.evaluate(job, request, cancel, pass)?;
@@ -131,9 +134,7 @@ impl Evaluator {
                 }
                 partial(&prediction);
                 // What follows a blind guess is worth showing as soon as it is known.
-                if pending.iter().any(Probe::is_blind) {
-                    patience = patience.saturating_mul(if round == 0 { 1 } else { 2 });
-                } else {
+                if !pending.iter().any(Probe::is_blind) {
                     whole_is_due = started + took * WHOLE_EVERY;
                 }
             }
@@ -158,9 +159,10 @@ impl Evaluator {
         let mut world = self.host.world(request, files.take());
         match pass {
             Pass::Glance => {}
-            Pass::Whole(patience) => world.wait_for_probes(patience, cancel),
+            Pass::Survey => world.wait_for_probes(BRIEFLY, cancel),
+            Pass::Whole => world.wait_for_probes(Patience::ENDLESS, cancel),
             Pass::Scout => {
-                world.wait_for_probes(Duration::MAX, cancel);
+                world.wait_for_probes(Patience::ENDLESS, cancel);
                 world.look_only_for(SCOUTED_PER_CORE * sys::cores());
             }
         }

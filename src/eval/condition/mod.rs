@@ -13,7 +13,7 @@ use super::list::find_item;
 use super::machine::{Machine, Step, fatal, policy_number, unmodelled};
 use super::number::{compare_versions, leading_float};
 use super::symbols::{Sym, sym};
-use super::syntax::Condition;
+use super::syntax::{Argument, Condition};
 use super::trace::Comparison;
 use super::value::{Tag, Val};
 use super::{lexical, path};
@@ -23,7 +23,18 @@ use crate::model::{is_off, is_on};
 type Truth = (bool, Flow);
 
 impl<'a> Machine<'a> {
+    #[inline]
     pub fn test(&mut self, condition: &'a Condition) -> Step<Truth> {
+        let Some((name, is_negated)) = condition.variable else { return self.test_words(condition) };
+        let value = self.read(name);
+        if value.flow.has_data() {
+            self.note_comparison(value, Comparison::Truth);
+        }
+        self.flow = Flow::NONE;
+        Ok((is_off(&value) == is_negated, if is_negated { value.flow.as_control() } else { value.flow }))
+    }
+
+    fn test_words(&mut self, condition: &'a Condition) -> Step<Truth> {
         self.with_arguments(&condition.args, |m, words| {
             let mut fits = condition.plan.as_ref().filter(|plan| plan.shape.len() == words.len());
             let is_certain = condition.is_fixed && fits.is_some() && m.policy(54) && m.policy(57);
@@ -262,6 +273,17 @@ impl<'a> Machine<'a> {
         let tests = [Ordering::is_lt, Ordering::is_le, Ordering::is_gt, Ordering::is_ge, Ordering::is_eq];
         Ok(order.is_some_and(tests[operator.index() - first.index()]))
     }
+}
+
+/// The variable of `NAME` or `NOT NAME`, which half of all conditions are, and whether it is negated.
+pub fn tested_variable(args: &[Argument]) -> Option<(Sym, bool)> {
+    let bare = |arg: &Argument| arg.literal().filter(|word| !word.is_quoted())?.symbol();
+    let (word, is_negated) = match args {
+        [word] => (word, false),
+        [not, word] if bare(not) == Some(sym::NOT) => (word, true),
+        _ => return None,
+    };
+    Some((bare(word).filter(|name| !is_operator(*name) && constant(&word.raw).is_none())?, is_negated))
 }
 
 /// The truth of a word that is a boolean or a number.

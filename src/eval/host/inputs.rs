@@ -195,14 +195,14 @@ impl Reading {
 
     #[inline]
     pub fn shape(self: &mut Arc<Self>, name: &[u8], cursor: &mut usize) -> Option<Shape> {
-        if let Some(known) = self.entries.get(name) {
-            return known.shape.clone();
-        }
         // The digest of a list vouches for all but where a link leads.
         match self.listed.then(|| self.listing.listed_kind(name, cursor)).flatten() {
             Some(Some(Some(kind))) => Some(kind.into()),
             Some(None) => None,
-            _ => Some(self.entry(name, Asked::SHAPE)?.shape().clone()),
+            _ => match self.entries.get(name) {
+                Some(known) => known.shape.clone(),
+                None => Some(self.entry(name, Asked::SHAPE)?.shape().clone()),
+            },
         }
     }
 

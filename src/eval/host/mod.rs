@@ -17,7 +17,7 @@ pub use entries::Entries;
 pub use files::{Basis, FileKind, Files};
 pub use inputs::Inputs;
 pub use probe::{Doubt, Kind, Probe, Probed, Question, Reply, VERDICT, workspace};
-pub use world::World;
+pub use world::{Patience, World};
 
 use crate::cmake::Cmake;
 use crate::model::{Cancel, Request, Value};

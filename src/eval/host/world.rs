@@ -26,10 +26,20 @@ pub struct World<'h> {
     probed: bool,
     volatile: bool,
     pending: Vec<Probe>,
-    /// With how much longer the evaluation may wait.
-    waiting: Option<(Cancel, Duration)>,
+    waiting: Option<(Cancel, Patience)>,
     /// How many pending probes are enough to go on with.
     enough: usize,
+}
+
+/// How long an evaluation waits for processes at whose answer there is not even a guess.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub for_each: Duration,
+    pub in_all: Duration,
+}
+
+impl Patience {
+    pub const ENDLESS: Self = Self { for_each: Duration::MAX, in_all: Duration::MAX };
 }
 
 enum Recalled {
@@ -78,9 +88,9 @@ impl<'h> World<'h> {
         self.environment = None;
     }
 
-    /// Until its `patience` is spent, a process for which there is not even a guess is run at once
-    /// and waited for. Otherwise each would take a whole evaluation to find.
-    pub fn wait_for_probes(&mut self, patience: Duration, cancel: &Cancel) {
+    /// From now on, a process for which there is not even a guess is run at once and waited for.
+    /// Otherwise each would take a whole evaluation to find.
+    pub fn wait_for_probes(&mut self, patience: Patience, cancel: &Cancel) {
         self.waiting = Some((cancel.clone(), patience));
     }
 
@@ -94,7 +104,8 @@ impl<'h> World<'h> {
     }
 
     /// The answer to a question if it is known, and otherwise a guess, with the question left pending.
-    pub fn probe(&mut self, question: &Question) -> Probed {
+    /// It `is_sure` if its words rest on no unknown.
+    pub fn probe(&mut self, question: &Question, is_sure: bool) -> Probed {
         let mut environment = self.whole_environment();
         question
             .environment
@@ -113,9 +124,13 @@ impl<'h> World<'h> {
             self.volatile = true;
             return self.guess(guess, Doubt::Refused(reason));
         }
-        // What follows a blind guess is likely never to be asked again.
+        // What follows a blind guess may never be asked again, so it must be harmless and quick.
+        let is_worth_trying = is_sure
+            && self.waiting.is_some()
+            && Probe::would_be_blind(question, guess.is_some())
+            && confine::obstacle().is_none();
         if self.pending.len() == MAX_PENDING
-            || self.waiting.is_none() && self.pending.last().is_some_and(Probe::is_blind)
+            || self.pending.last().is_some_and(Probe::is_blind) && !is_worth_trying
         {
             return self.guess(guess, Doubt::Pending);
         }
@@ -131,10 +146,11 @@ impl<'h> World<'h> {
         match self.waiting.take_if(|_| probe.is_blind()) {
             Some((cancel, patience)) => {
                 let started = Instant::now();
-                Queue::run_now(self.host, probe, &cancel);
-                // Another evaluation's run of it may have seen other files; it is a guess now, though.
-                let probed = self.probe(question);
-                self.waiting = patience.checked_sub(started.elapsed()).map(|left| (cancel, left));
+                Queue::run_now(self.host, probe, patience.for_each, &cancel);
+                // It may still be running, or another evaluation's run of it may have seen other files.
+                let probed = self.probe(question, is_sure);
+                let left = patience.in_all.checked_sub(started.elapsed());
+                self.waiting = left.map(|in_all| (cancel, Patience { in_all, ..patience }));
                 return Probed { was_run: true, ..probed };
             }
             None => self.pending.push(probe),

@@ -9,8 +9,9 @@ use crate::eval::project::DirectoryId;
 use crate::eval::symbols::Sym;
 use crate::eval::value::Val;
 
-/// All that is known under one name.
+/// All that is known under one name, in one cache line.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub struct Cell<'a> {
     /// The normal variable.
     pub value: Val<'a>,

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU32;
 pub use self::argument::{Argument, Domain, Form, Piece, is_name_byte};
 pub use self::lexer::Delimiter;
 use self::lexer::Invocation;
-use super::condition::Plan;
+use super::condition::{Plan, tested_variable};
 use super::symbols::{Sym, Symbols, sym};
 
 /// How deep blocks, parentheses and generator expressions may nest.
@@ -64,6 +64,7 @@ pub struct Condition {
     pub plan: Option<Plan>,
     /// No argument can turn into an operator, and none needs a policy newer than CMP0057.
     pub is_fixed: bool,
+    pub variable: Option<(Sym, bool)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -161,7 +162,7 @@ impl Condition {
             Some(word) => word.symbol().is_none_or(|name| !(sym::TEST..sym::IN_LIST).contains(&name)),
             None => arg.delimiter != Delimiter::Unquoted,
         });
-        Self { plan: Plan::for_source(&args), is_fixed, args }
+        Self { plan: Plan::for_source(&args), is_fixed, variable: tested_variable(&args), args }
     }
 }
 

@@ -144,7 +144,11 @@ pub struct Probe {
 impl Probe {
     /// Whether the evaluation went on with something that says little about what comes after.
     pub fn is_blind(&self) -> bool {
-        self.guess.is_none() && self.question.kind != Kind::Check
+        Self::would_be_blind(&self.question, self.guess.is_some())
+    }
+
+    pub(super) fn would_be_blind(question: &Question, has_guess: bool) -> bool {
+        !has_guess && question.kind != Kind::Check
     }
 
     fn expected(&self, reply: &Reply) -> bool {

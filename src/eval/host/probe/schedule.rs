@@ -73,9 +73,9 @@ impl Queue {
         }
     }
 
-    /// Runs one probe ahead of the others, without waiting for a core.
-    pub fn run_now(host: &Arc<Shared>, probe: Probe, cancel: &Cancel) {
-        let (keys, runs) = (probe.keys, probe.runs);
+    /// Runs one probe ahead of the others, without waiting for a core, and waits about `limit` for it.
+    pub fn run_now(host: &Arc<Shared>, probe: Probe, limit: Duration, cancel: &Cancel) {
+        let (keys, runs, start) = (probe.keys, probe.runs, Instant::now());
         let mut state = lock(&host.queue.state);
         if state.claim(&probe) {
             // On a thread, so that it carries on if this evaluation gives way to another that needs it too.
@@ -83,6 +83,7 @@ impl Queue {
             thread::spawn(move || drop(host.queue.finish(&probe, &host)));
         }
         while state.questions.get(&keys).is_some_and(|progress| progress.runs == runs)
+            && start.elapsed() < limit
             && !cancel.is_cancelled()
         {
             state = host.queue.wait(state);
