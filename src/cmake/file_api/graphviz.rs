@@ -122,12 +122,12 @@ impl Builder<'_> {
         }
     }
 
-    /// Adds an imported target, or an interface library without sources.
+    /// Adds an imported target, an interface library without sources, or a helper of the generator's.
     fn add_abstract(&mut self, node: &Node, kind: TargetKind) -> usize {
         let own = self.properties(&node.name);
         let directory = own.map_or_else(|| self.paths.source.clone(), |it| it.source_dir.to_path());
         let target = Target::new(node.name.as_str().into(), kind, directory.into());
-        self.targets.push(Target { imported: own.is_none(), ..target });
+        self.targets.push(Target { imported: own.is_none() && kind != TargetKind::Utility, ..target });
         self.targets.len() - 1
     }
 
