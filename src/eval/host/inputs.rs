@@ -206,7 +206,7 @@ impl Reading {
         }
     }
 
-    pub fn names<'r>(self: &'r mut Arc<Self>) -> impl Iterator<Item = (&'r [u8], Option<FileKind>)> {
+    pub fn names(self: &mut Arc<Self>) -> impl Iterator<Item = (&[u8], Option<FileKind>)> {
         if !self.listed {
             Arc::make_mut(self).listed = true;
         }
