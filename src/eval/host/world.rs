@@ -27,6 +27,8 @@ pub struct World<'h> {
     volatile: bool,
     pending: Vec<Probe>,
     waiting: Option<(Cancel, Patience)>,
+    /// The files whose processes were not answered in time. Their next ones are likely as slow.
+    slow_askers: Vec<u32>,
     /// How many pending probes are enough to go on with.
     enough: usize,
 }
@@ -69,6 +71,7 @@ impl<'h> World<'h> {
             volatile: false,
             pending: Vec::new(),
             waiting: None,
+            slow_askers: Vec::new(),
             enough: usize::MAX,
         }
     }
@@ -104,8 +107,8 @@ impl<'h> World<'h> {
     }
 
     /// The answer to a question if it is known, and otherwise a guess, with the question left pending.
-    /// It `is_sure` if its words rest on no unknown.
-    pub fn probe(&mut self, question: &Question, is_sure: bool) -> Probed {
+    /// `asker` stands for the file that asks.
+    pub fn probe(&mut self, question: &Question, asker: u32) -> Probed {
         let mut environment = self.whole_environment();
         question
             .environment
@@ -125,8 +128,8 @@ impl<'h> World<'h> {
             return self.guess(guess, Doubt::Refused(reason));
         }
         // What follows a blind guess may never be asked again, so it must be harmless and quick.
-        let is_worth_trying = is_sure
-            && self.waiting.is_some()
+        let is_worth_trying = self.waiting.is_some()
+            && !self.slow_askers.contains(&asker)
             && Probe::would_be_blind(question, guess.is_some())
             && confine::obstacle().is_none();
         if self.pending.len() == MAX_PENDING
@@ -148,7 +151,8 @@ impl<'h> World<'h> {
                 let started = Instant::now();
                 Queue::run_now(self.host, probe, patience.for_each, &cancel);
                 // It may still be running, or another evaluation's run of it may have seen other files.
-                let probed = self.probe(question, is_sure);
+                let probed = self.probe(question, asker);
+                self.slow_askers.extend((probed.doubt == Some(Doubt::Pending)).then_some(asker));
                 let left = patience.in_all.checked_sub(started.elapsed());
                 self.waiting = left.map(|in_all| (cancel, Patience { in_all, ..patience }));
                 return Probed { was_run: true, ..probed };

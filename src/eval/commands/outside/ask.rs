@@ -20,7 +20,7 @@ const SOURCE_KEYWORDS: [&str; 5] =
 /// The answer or a guess at it, in which case the running command's flow is unknown.
 /// `name` is what the user is told has not answered.
 pub fn ask(m: &mut Machine<'_>, name: &str, question: Question) -> Option<Arc<Reply>> {
-    let probed = m.world.probe(&question, !m.flow.is_unknown());
+    let probed = m.world.probe(&question, m.place.file);
     m.toil(if probed.was_run { STEPS_TO_RUN } else { STEPS_TO_RECALL });
     match probed.doubt {
         None => {}
