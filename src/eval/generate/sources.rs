@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::expression::Role;
 use super::lookup::Entry;
 use super::{Generator, Memo, Usage};
+use crate::eval::commands::properties::GUESSED_EXTENSIONS;
 use crate::eval::flow::Flow;
 use crate::eval::machine::{Site, Stop};
 use crate::eval::path;
@@ -13,9 +14,6 @@ use crate::eval::project::{DirectoryId, Properties, Target, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
 use crate::model::{TargetKind, is_on};
-
-/// What CMake tries after a name that is no file, until CMP0115.
-const GUESSED_EXTENSIONS: &str = "c C c++ cc cpp cxx cu mpp m M mm ixx cppm ccm cxxm c++m h hh h++ hm hpp hxx in txx f F for f77 f90 f95 f03 hip ispc";
 
 #[derive(Clone, Copy)]
 pub struct Source<'a> {

@@ -87,3 +87,29 @@ int a;",
         &[],
     );
 }
+
+#[test]
+fn lists_set_to_nothing_and_sources_named_without_their_extension() {
+    assert_predicts(
+        r#"cmake_minimum_required(VERSION 3.20)
+project(p C)
+set_property(DIRECTORY PROPERTY COMPILE_OPTIONS "")
+foreach(name INCLUDE_DIRECTORIES COMPILE_OPTIONS LINK_LIBRARIES INTERFACE_LINK_LIBRARIES SOURCES INTERFACE_SOURCES OWN)
+  add_library(l${name} a.c)
+  get_property(at_first TARGET l${name} PROPERTY ${name} SET)
+  set_property(TARGET l${name} PROPERTY ${name} "")
+  get_property(emptied TARGET l${name} PROPERTY ${name} SET)
+  set_property(TARGET l${name} APPEND PROPERTY ${name} ${CMAKE_SOURCE_DIR}/a.c)
+  get_property(value TARGET l${name} PROPERTY ${name})
+  message(STATUS "${name} ${at_first} ${emptied} ${value}")
+endforeach()
+add_library(some a.c b.c c.c)
+set_source_files_properties(b c.c PROPERTIES HEADER_FILE_ONLY ON)
+get_source_file_property(value c HEADER_FILE_ONLY)
+message(STATUS ${value})
+//- a.c
+//- b.c
+//- c.c"#,
+        &[],
+    );
+}

@@ -5,6 +5,7 @@ mod global;
 mod source;
 mod target;
 
+pub use self::source::GUESSED_EXTENSIONS;
 use super::{Builtin, Class, Keywords};
 use crate::eval::machine::{Machine, Name, Step, fail};
 use crate::eval::project::{Definition, DirectoryId, TargetIndex};
@@ -57,6 +58,13 @@ impl<'a> Machine<'a> {
         let new = match how {
             Write::Replace => value,
             _ if value.is_empty() => old,
+            Write::AppendItems
+                if old.if_set().is_some()
+                    && matches!(owner, Owner::Target(_))
+                    && target::keeps_empty_items(name) =>
+            {
+                Val::new(self.arena.append(old.text, b";", value.text))
+            }
             Write::AppendItems => self.arena.append_items(old, value),
             Write::AppendText => Val::new(self.arena.append(old.text, b"", &value)),
             Write::PrependItems if old.is_empty() => value,

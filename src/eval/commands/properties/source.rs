@@ -9,6 +9,9 @@ use crate::eval::value::Val;
 use crate::eval::{lexical, path};
 use crate::model::is_on;
 
+/// What CMake tries after a name that is no file; among a target's sources, only until CMP0115.
+pub const GUESSED_EXTENSIONS: &str = "c C c++ cc cpp cxx cu mpp m M mm ixx cppm ccm cxxm c++m h hh h++ hm hpp hxx in txx f F for f77 f90 f95 f03 hip ispc";
+
 impl<'a> Machine<'a> {
     /// The path under which a directory files a source's properties. CMake takes a relative name
     /// for the same file in the source and the binary directory, so one that is known in the
@@ -25,13 +28,23 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// The file that a path means if its extension was left out.
+fn with_extension<'a>(m: &mut Machine<'a>, file: &'a [u8]) -> &'a [u8] {
+    if path::file_name(file).contains(&b'.') || m.world.kind(file).is_some() {
+        return file;
+    }
+    let mut guesses =
+        GUESSED_EXTENSIONS.split(' ').map(|extension| [file, b".", extension.as_bytes()].concat());
+    guesses.find(|guess| m.world.kind(guess).is_some()).map_or(file, |found| m.arena.copy(&found))
+}
+
 pub fn owners<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step<Vec<Owner<'a>>> {
     let options = Keywords::new(args, &["DIRECTORY", "TARGET_DIRECTORY"]);
     if options.sections.is_empty() {
-        return Ok(args
-            .iter()
-            .map(|name| Owner::Source(m.directory, m.source_key(m.directory, name.text)))
-            .collect());
+        let owner = |name: &Val<'a>| {
+            Owner::Source(m.directory, with_extension(m, m.source_key(m.directory, name.text)))
+        };
+        return Ok(args.iter().map(owner).collect());
     }
     let mut directories =
         options.all("DIRECTORY").map(|path| m.known_directory(path)).collect::<Step<Vec<_>>>()?;
@@ -41,8 +54,11 @@ pub fn owners<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step<Vec<Owner<'a>>>
     }
     directories.sort_unstable();
     directories.dedup();
-    let paths: Vec<_> =
-        options.leading.iter().map(|name| m.arena.keep(path::collapse(m.source_dir(), name.text))).collect();
+    let paths: Vec<_> = options
+        .leading
+        .iter()
+        .map(|name| with_extension(m, m.arena.keep(path::collapse(m.source_dir(), name.text))))
+        .collect();
     Ok(directories.iter().flat_map(|id| paths.iter().map(|path| Owner::Source(*id, path))).collect())
 }
 

@@ -91,6 +91,22 @@ fn check_value(target: &Target<'_>, name: &[u8], value: Val<'_>) -> Step {
     Ok(())
 }
 
+/// Whether a list that was set to the empty text keeps that as its first item.
+pub fn keeps_empty_items(name: Sym) -> bool {
+    matches!(
+        name,
+        sym::INCLUDE_DIRECTORIES
+            | sym::COMPILE_OPTIONS
+            | sym::COMPILE_DEFINITIONS
+            | sym::COMPILE_FEATURES
+            | sym::PRECOMPILE_HEADERS
+            | sym::LINK_OPTIONS
+            | sym::LINK_DIRECTORIES
+            | sym::LINK_LIBRARIES
+            | sym::INTERFACE_LINK_LIBRARIES
+    )
+}
+
 fn is_global(m: &Machine<'_>, index: TargetIndex) -> bool {
     let name = m.memory.symbols.find(m.project.targets[index].name);
     name.and_then(|name| m.project.names.get(&name)).is_some_and(|named| named.target == index)
@@ -112,13 +128,6 @@ pub fn computed<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Optio
             names.sort_unstable();
             names.dedup();
             Val::new(m.arena.join(&names, b";"))
-        }
-        // These lists count as not set while they are empty.
-        _ if (sym::SOURCES..=sym::PRECOMPILE_HEADERS).contains(&name)
-            && !m.memory.symbols.name(name).starts_with(b"INTERFACE_") =>
-        {
-            let list = target.properties.raw(name);
-            if list.is_empty() { Val::UNSET.with_flow(list.flow) } else { list }
         }
         _ if let Some(configuration) = located_configuration(m.memory.symbols.name(name))
             && !matches!(

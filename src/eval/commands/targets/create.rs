@@ -126,7 +126,12 @@ pub fn create<'a>(
     let directory = &m.project.directories[m.directory];
     if !imported {
         for name in [sym::INCLUDE_DIRECTORIES, sym::COMPILE_OPTIONS, sym::LINK_DIRECTORIES] {
-            directory.properties.get(name).into_iter().for_each(|value| properties.set(name, value));
+            directory
+                .properties
+                .get(name)
+                .into_iter()
+                .filter(|value| !value.is_empty() || value.flow.is_unknown())
+                .for_each(|value| properties.set(name, value));
         }
     }
     let (index, site) = (m.project.targets.len(), m.here());
