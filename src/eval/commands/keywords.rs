@@ -1,5 +1,6 @@
 //! Arguments sorted under keywords.
 
+use crate::eval::machine::{Step, fail};
 use crate::eval::value::Val;
 
 /// A command's arguments, cut at each keyword.
@@ -41,5 +42,19 @@ impl<'k, 'a> Keywords<'k, 'a> {
     /// The value after a keyword's last appearance.
     pub fn one(&self, keyword: &str) -> Option<Val<'a>> {
         self.sections.iter().rfind(|(word, _)| *word == keyword.as_bytes())?.1.first().copied()
+    }
+
+    /// The same, unless it is empty.
+    pub fn given(&self, keyword: &str) -> Option<Val<'a>> {
+        self.one(keyword).filter(|value| !value.is_empty())
+    }
+
+    /// Fails on an argument before the first keyword, or past the number that its keyword `takes`.
+    pub fn refuse_strays(&self, takes: impl Fn(&[u8]) -> usize) -> Step {
+        let extra = self.sections.iter().filter_map(|(word, values)| values.get(takes(word)));
+        match self.leading.iter().chain(extra).next() {
+            Some(arg) => fail!("unexpected argument \"{arg}\""),
+            None => Ok(()),
+        }
     }
 }

@@ -145,9 +145,7 @@ impl<'a> Generator<'_, 'a> {
                 self.error(rule.site, Flow::NONE, text);
             }
             for set in self.target(target).file_sets.clone() {
-                let is_installed =
-                    rule.args.windows(2).any(|pair| pair[0].is("FILE_SET") && pair[1].text == set.name);
-                if !set.own && is_installed && self.installs(rule.directory) {
+                if !set.own && set.is_named_in(rule.args) && self.installs(rule.directory) {
                     self.files_of_set(target, set);
                 }
             }

@@ -94,6 +94,13 @@ pub struct FileSet<'a> {
     pub site: Site,
 }
 
+impl FileSet<'_> {
+    /// Whether the arguments of an `install` name it.
+    pub fn is_named_in(&self, args: &[Val]) -> bool {
+        args.windows(2).any(|pair| pair[0].is("FILE_SET") && pair[1].text == self.name)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Span {
     pub property: Sym,
@@ -173,8 +180,7 @@ impl<'a> Target<'a> {
 
     /// A file set that its users need, and that the arguments of an `install` do not name.
     pub fn file_set_left_out(&self, args: &[Val]) -> Option<&'a [u8]> {
-        let is_named = |name| args.windows(2).any(|pair| pair[0].is("FILE_SET") && pair[1].text == name);
-        self.file_sets.iter().find(|set| set.shared && !is_named(set.name)).map(|set| set.name)
+        self.file_sets.iter().find(|set| set.shared && !set.is_named_in(args)).map(|set| set.name)
     }
 
     /// The parts of SOURCES, LINK_LIBRARIES, LINK_OPTIONS or their INTERFACE twins, one for each

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::Searched;
-use super::places::{Places, environment_paths, registry_view};
+use super::places::{Places, environment_paths, is_required, registry_view};
 use crate::eval::host::FileKind;
 use crate::eval::machine::{Command, Machine, Name, Step, fail, fatal};
 use crate::eval::path;
@@ -38,14 +38,9 @@ impl<'a> Query<'a> {
                     (section, has_keywords) = (arg.text, true)
                 }
                 b"NAMES_PER_DIR" => (section, query.names_per_directory) = (b"", true),
-                b"REQUIRED" | b"OPTIONAL"
-                    if query.required == Some(arg.is("OPTIONAL")) && m.version.at_least(4, 1) =>
-                {
-                    fail!("cannot be both REQUIRED and OPTIONAL")
-                }
-                b"REQUIRED" => (section, has_keywords, query.required) = (b"", true, Some(true)),
-                b"OPTIONAL" if m.version.at_least(4, 1) => {
-                    (section, has_keywords, query.required) = (b"", true, Some(false))
+                b"REQUIRED" | b"OPTIONAL" if arg.is("REQUIRED") || m.version.at_least(4, 1) => {
+                    (section, has_keywords, query.required) =
+                        (b"", true, Some(is_required(arg, query.required)?))
                 }
                 b"NO_SYSTEM_PATH" => (section, _) = (b"", query.places.take_flag(b"NO_DEFAULT_PATH")),
                 word if query.places.take_flag(word) => section = b"",

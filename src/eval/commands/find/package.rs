@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::Searched;
 use super::config::{self, Considered};
-use super::places::{Places, environment_paths, registry_view};
+use super::places::{Places, environment_paths, is_required, registry_view};
 use crate::eval::machine::{Machine, Step, fail, fatal, unmodelled};
 use crate::eval::number::{compare_versions, leading_integer};
 use crate::eval::path;
@@ -52,14 +52,8 @@ impl<'a> Query<'a> {
                 b"BYPASS_PROVIDER" => {}
                 b"REGISTRY_VIEW" => query.registry_view = Some(registry_view(args.next())?),
                 b"UNWIND_INCLUDE" => unmodelled!("UNWIND_INCLUDE is not modelled"),
-                b"REQUIRED" | b"OPTIONAL"
-                    if query.required == Some(arg.is("OPTIONAL")) && m.version.at_least(4, 1) =>
-                {
-                    fail!("cannot be both REQUIRED and OPTIONAL")
-                }
-                b"REQUIRED" => (section, query.required) = (b"COMPONENTS", Some(true)),
-                b"OPTIONAL" if m.version.at_least(4, 1) => {
-                    (section, query.required) = (b"COMPONENTS", Some(false))
+                b"REQUIRED" | b"OPTIONAL" if arg.is("REQUIRED") || m.version.at_least(4, 1) => {
+                    (section, query.required) = (b"COMPONENTS", Some(is_required(arg, query.required)?))
                 }
                 b"COMPONENTS" | b"OPTIONAL_COMPONENTS" => section = arg.text,
                 b"NAMES" | b"PATHS" | b"HINTS" | b"PATH_SUFFIXES" | b"CONFIGS" => {

@@ -183,6 +183,15 @@ impl<'a> Places<'a> {
     }
 }
 
+/// Whether a keyword is `REQUIRED` rather than `OPTIONAL`. It must agree with an `earlier` one.
+pub fn is_required(keyword: Val<'_>, earlier: Option<bool>) -> Step<bool> {
+    let required = keyword.is("REQUIRED");
+    if earlier == Some(!required) {
+        fail!("cannot be both REQUIRED and OPTIONAL");
+    }
+    Ok(required)
+}
+
 /// The value after `REGISTRY_VIEW`, which only matters on Windows.
 pub fn registry_view(value: Option<Val<'_>>) -> Step<Val<'_>> {
     match value {

@@ -50,7 +50,7 @@ pub fn execute_process<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     };
     let keywords = Keywords::new(args, &[&VALUE_KEYWORDS, &FLAGS[..], lists].concat());
     check_arguments(&keywords)?;
-    let value = |keyword: &str| keywords.one(keyword).filter(|value| !value.is_empty());
+    let value = |keyword: &str| keywords.given(keyword);
     let echo = value("COMMAND_ECHO").unwrap_or_else(|| m.text("CMAKE_EXECUTE_PROCESS_COMMAND_ECHO"));
     if !matches!(echo.text, b"" | b"STDOUT" | b"STDERR" | b"NONE") {
         fail!("a command cannot be echoed to {echo}");
@@ -120,26 +120,26 @@ fn doubt_output(m: &mut Machine<'_>, reply: &Reply) {
 }
 
 fn check_arguments(keywords: &Keywords<'_, '_>) -> Step {
-    let mut stray = keywords.leading.first();
-    for (keyword, values) in &keywords.sections {
-        let is = |words: &[&str]| words.iter().any(|word| word.as_bytes() == *keyword);
-        let taken = if is(&FLAGS) {
+    let takes = |keyword: &[u8]| {
+        let is = |words: &[&str]| words.iter().any(|word| word.as_bytes() == keyword);
+        if is(&FLAGS) {
             0
         } else if is(&VALUE_KEYWORDS) {
             1
         } else {
-            values.len()
-        };
-        if values.is_empty() && (taken == 1 || is(&["COMMAND"])) {
+            usize::MAX
+        }
+    };
+    for &(keyword, values) in &keywords.sections {
+        if values.is_empty() && (takes(keyword) == 1 || keyword == b"COMMAND") {
             fail!("{} needs a value", keyword.as_bstr());
         }
-        stray = stray.or(values.get(taken));
     }
-    match stray {
-        Some(arg) => fail!("unexpected argument \"{arg}\""),
-        None if !keywords.has("COMMAND") => fail!("COMMAND is missing"),
-        None => Ok(()),
+    keywords.refuse_strays(takes)?;
+    if !keywords.has("COMMAND") {
+        fail!("COMMAND is missing");
     }
+    Ok(())
 }
 
 fn change_environment(question: &mut Question, keywords: &Keywords<'_, '_>) -> Step {
@@ -175,7 +175,7 @@ fn store_output<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, reply: &Re
 }
 
 fn store_exits<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, mut exits: &[Exit]) -> Step {
-    let variable = |keyword: &str| keywords.one(keyword).filter(|name| !name.is_empty());
+    let variable = |keyword: &str| keywords.given(keyword);
     // Without libuv, one command that cannot start fails the whole pipeline.
     if let Some(failed) =
         exits.iter().position(|exit| matches!(exit, Exit::NotStarted(_))).filter(|_| !uses_libuv(m))

@@ -58,7 +58,7 @@ fn check_shared(options: &Keywords<'_, '_>) -> Step {
     {
         fail!("the program {program} may not start with a quote");
     }
-    if options.has("USES_TERMINAL") && options.one("JOB_POOL").is_some_and(|pool| !pool.is_empty()) {
+    if options.has("USES_TERMINAL") && options.given("JOB_POOL").is_some() {
         fail!("takes USES_TERMINAL or JOB_POOL, not both");
     }
     Ok(())

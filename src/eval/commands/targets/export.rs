@@ -32,9 +32,8 @@ fn export<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 }
 
 fn export_set<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
-    let lacks_value =
-        |keyword| options.has(keyword) && options.one(keyword).is_none_or(|value| value.is_empty());
-    if m.policy(208) && lacks_value("FILE") {
+    let file = options.given("FILE");
+    if m.policy(208) && options.has("FILE") && file.is_none() {
         fail!("FILE needs a value");
     }
     let set = options.one("EXPORT").unwrap_or_default();
@@ -45,7 +44,6 @@ fn export_set<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
     {
         fail!("there is no export set \"{set}\"");
     }
-    let file = options.one("FILE").filter(|file| !file.is_empty());
     note_file(m, file.unwrap_or_else(|| Val::new(m.arena.concat(&[&set, b".cmake"]))), false)
 }
 
@@ -57,7 +55,7 @@ fn export_targets<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
             fail!("{name} is no library or executable of this project, so it cannot be exported");
         }
     }
-    match options.one("FILE").filter(|file| !file.is_empty()) {
+    match options.given("FILE") {
         _ if options.has("ANDROID_MK") => Ok(()),
         Some(file) if options.has("TARGETS") => note_file(m, file, options.has("APPEND")),
         _ => unmodelled!("a call without TARGETS or FILE is not modelled"),

@@ -83,10 +83,6 @@ fn install<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     Ok(())
 }
 
-fn given<'a>(options: &Keywords<'_, 'a>, keyword: &str) -> Option<Val<'a>> {
-    options.one(keyword).filter(|value| !value.is_empty())
-}
-
 fn kind_of(m: &mut Machine<'_>, name: &[u8]) -> Option<FileKind> {
     let file = path::under(m.source_dir(), name);
     m.world.kind(&file)
@@ -96,14 +92,14 @@ fn targets<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let groups = Keywords::new(args, GROUPS);
     let general = parse(groups.leading, &[&COMMON, &TARGETS])?;
     check_group(m, b"", &general)?;
-    let mut places_modules = given(&general, "DESTINATION").is_some();
+    let mut places_modules = general.given("DESTINATION").is_some();
     for &(group, words) in groups.sections.iter().filter(|(group, _)| *group != b"INCLUDES") {
         let Some(words) = words.get(usize::from(group == b"FILE_SET")..) else {
             fail!("FILE_SET needs a name")
         };
         let options = parse(words, &[&COMMON])?;
         check_group(m, group, &options)?;
-        places_modules |= group == b"LIBRARY" && given(&options, "DESTINATION").is_some();
+        places_modules |= group == b"LIBRARY" && options.given("DESTINATION").is_some();
     }
     if general.has("RUNTIME_DEPENDENCIES")
         && (general.has("RUNTIME_DEPENDENCY_SET") || m.is_on("CMAKE_CROSSCOMPILING"))
@@ -125,7 +121,7 @@ fn targets<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             }
             _ => {}
         }
-        if let Some(set) = target.file_set_left_out(args).filter(|_| given(&general, "EXPORT").is_some()) {
+        if let Some(set) = target.file_set_left_out(args).filter(|_| general.given("EXPORT").is_some()) {
             fail!("{name} is exported without its file set {}", set.as_bstr());
         }
     }
@@ -136,19 +132,19 @@ fn check_group(m: &Machine<'_>, group: &[u8], options: &Keywords<'_, '_>) -> Ste
     permissions(options.all("PERMISSIONS"))?;
     let (only, skip) = (options.has("NAMELINK_ONLY"), options.has("NAMELINK_SKIP"));
     let has_links = group == b"LIBRARY" || group == b"ARCHIVE" && m.version.at_least(3, 27);
-    if !has_links && (only || skip || given(options, "NAMELINK_COMPONENT").is_some()) {
+    if !has_links && (only || skip || options.given("NAMELINK_COMPONENT").is_some()) {
         fail!("the NAMELINK options must follow LIBRARY");
     }
     if only && skip && group == b"LIBRARY" {
         fail!("takes NAMELINK_ONLY or NAMELINK_SKIP, not both");
     }
-    given(options, "TYPE").map_or(Ok(()), |_| fail!("TARGETS takes no TYPE"))
+    options.given("TYPE").map_or(Ok(()), |_| fail!("TARGETS takes no TYPE"))
 }
 
 fn check_place(m: &Machine<'_>, options: &Keywords<'_, '_>, has_destination: bool) -> Step {
     let is_type =
         |ty: Val| TYPES.split(' ').any(|known| ty.is(known)) || ty.is("LIBEXEC") && m.version.at_least(3, 31);
-    match given(options, "TYPE") {
+    match options.given("TYPE") {
         Some(_) if has_destination => fail!("takes TYPE or DESTINATION, not both"),
         Some(ty) if !is_type(ty) => fail!("{ty} is no TYPE"),
         None if !has_destination => fail!("needs a DESTINATION"),
@@ -159,7 +155,7 @@ fn check_place(m: &Machine<'_>, options: &Keywords<'_, '_>, has_destination: boo
 fn files<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>, mode: &'static str) -> Step {
     match options.all(mode).count() {
         0 => return Ok(()),
-        2.. if given(options, "RENAME").is_some() => fail!("RENAME needs a single file"),
+        2.. if options.given("RENAME").is_some() => fail!("RENAME needs a single file"),
         _ => {}
     }
     for name in options.all(mode).filter(|name| !has_expression(name)) {
@@ -172,7 +168,7 @@ fn files<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>, mode: &'static str
         }
     }
     permissions(options.all("PERMISSIONS"))?;
-    check_place(m, options, given(options, "DESTINATION").is_some())
+    check_place(m, options, options.given("DESTINATION").is_some())
 }
 
 fn directories<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
@@ -198,10 +194,10 @@ fn directories<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 
 fn export(options: &Keywords<'_, '_>) -> Step {
     permissions(options.all("PERMISSIONS"))?;
-    let (Some(set), Some(_)) = (given(options, "EXPORT"), given(options, "DESTINATION")) else {
+    let (Some(set), Some(_)) = (options.given("EXPORT"), options.given("DESTINATION")) else {
         fail!("EXPORT needs a set and a DESTINATION")
     };
-    let file = given(options, "FILE");
+    let file = options.given("FILE");
     if file.unwrap_or(set).find_byteset(":/\\").is_some()
         || file.is_some_and(|file| !file.ends_with(b".cmake"))
     {

@@ -1,7 +1,7 @@
 //! Checks the keywords of `install` and `export` against how many values each takes.
 
 use crate::eval::commands::Keywords;
-use crate::eval::machine::{Step, fail};
+use crate::eval::machine::Step;
 use crate::eval::value::Val;
 
 /// Keywords that take no value, one value, and any number of them.
@@ -26,9 +26,6 @@ impl Signature {
 pub fn parse<'k, 'a>(args: &'k [Val<'a>], signatures: &[&Signature]) -> Step<Keywords<'k, 'a>> {
     let takes = |word: &[u8]| signatures.iter().find_map(|signature| signature.takes(word));
     let options = Keywords::split(args, |arg| takes(arg).is_some());
-    let extra = options.sections.iter().filter_map(|(word, values)| values.get(takes(word)?));
-    match options.leading.iter().chain(extra).next() {
-        Some(arg) => fail!("unexpected argument \"{arg}\""),
-        None => Ok(options),
-    }
+    options.refuse_strays(|word| takes(word).unwrap_or(usize::MAX))?;
+    Ok(options)
 }

@@ -67,13 +67,11 @@ pub fn permissions<'a>(words: impl IntoIterator<Item = Val<'a>>) -> Step<u32> {
 
 /// Reports a problem, or none, through the variable after `RESULT` if there is one.
 pub fn conclude<'a>(m: &mut Machine<'a>, keywords: &Keywords<'_, 'a>, problem: Option<String>) -> Step {
-    let extra =
-        keywords.sections.iter().filter_map(|(word, values)| values.get(usize::from(*word == b"RESULT")));
-    match (keywords.leading.iter().chain(extra).next(), keywords.one("RESULT"), problem) {
-        (Some(arg), ..) => fail!("unexpected argument \"{arg}\""),
-        (_, Some(variable), problem) => m.set(variable, problem.as_deref().unwrap_or("0")),
-        (_, None, Some(problem)) => fail!("{problem}"),
-        (_, None, None) => m.taint(m.flow),
+    keywords.refuse_strays(|word| usize::from(word == b"RESULT"))?;
+    match (keywords.one("RESULT"), problem) {
+        (Some(variable), problem) => m.set(variable, problem.as_deref().unwrap_or("0")),
+        (None, Some(problem)) => fail!("{problem}"),
+        (None, None) => m.taint(m.flow),
     }
     Ok(())
 }

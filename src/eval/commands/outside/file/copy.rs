@@ -54,9 +54,7 @@ struct Copier<'a> {
 pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>], install: bool) -> Step {
     let keywords =
         Keywords::new(args, &[&KEYWORDS[..], if install { &INSTALL_KEYWORDS } else { &[] }].concat());
-    let Some(destination) = keywords.one("DESTINATION").filter(|it| !it.is_empty()) else {
-        fail!("DESTINATION is missing")
-    };
+    let Some(destination) = keywords.given("DESTINATION") else { fail!("DESTINATION is missing") };
     if install && m.env(b"DESTDIR").is_some_and(|root| !root.is_empty()) {
         unmodelled!("INSTALL under DESTDIR is not modelled");
     }

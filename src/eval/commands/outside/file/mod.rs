@@ -126,9 +126,8 @@ fn generate<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     else {
         fail!("GENERATE takes one OUTPUT, and then one INPUT or CONTENT")
     };
-    if let Some(keyword) = ["CONDITION", "TARGET"]
-        .iter()
-        .find(|it| keywords.has(it) && keywords.one(it).is_none_or(|it| it.is_empty()))
+    if let Some(keyword) =
+        ["CONDITION", "TARGET"].iter().find(|it| keywords.has(it) && keywords.given(it).is_none())
     {
         fail!("{keyword} cannot be empty");
     }

@@ -74,13 +74,7 @@ pub fn strings<'a>(m: &mut Machine<'a>, name: Val<'a>, variable: Val<'a>, option
         ["LIMIT_INPUT", "LIMIT_OUTPUT", "LIMIT_COUNT", "LENGTH_MINIMUM", "LENGTH_MAXIMUM"];
     const FLAGS: [&str; 2] = ["NEWLINE_CONSUME", "NO_HEX_CONVERSION"];
     let keywords = Keywords::new(options, &[&LIMITS[..], &FLAGS, &["REGEX", "ENCODING"]].concat());
-    let extra = keywords
-        .sections
-        .iter()
-        .filter_map(|(word, values)| values.get(usize::from(!FLAGS.iter().any(|it| it.as_bytes() == *word))));
-    if let Some(arg) = keywords.leading.iter().chain(extra).next() {
-        fail!("unexpected argument \"{arg}\"");
-    }
+    keywords.refuse_strays(|word| usize::from(!FLAGS.iter().any(|it| it.as_bytes() == word)))?;
     let mut limits = [None; 5];
     for (limit, keyword) in limits.iter_mut().zip(LIMITS) {
         let Some(text) = keywords.one(keyword) else { continue };
