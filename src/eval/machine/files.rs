@@ -49,8 +49,7 @@ impl<'a> Machine<'a> {
             for directory in self.arena.items(search_path) {
                 let candidate = path::join(&directory, name);
                 let candidate = path::collapse(self.source_dir(), &candidate);
-                self.absorb_file(&candidate);
-                if self.world.kind(&candidate).is_some() {
+                if self.examine(&candidate).is_some() {
                     return Some(self.arena.copy(&candidate));
                 }
             }

@@ -143,8 +143,7 @@ pub fn in_directory<'a>(
     };
     for name in names {
         let file = path::join(directory, &name);
-        m.absorb_file(&file);
-        if m.world.kind(&file) != Some(FileKind::File) {
+        if m.examine(&file) != Some(FileKind::File) {
             continue;
         }
         let file =

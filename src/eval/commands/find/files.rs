@@ -241,8 +241,7 @@ fn search<'a>(
                 SearchKind::Program => path::under(directory, file_name).into_owned(),
                 _ => path::join(directory, file_name),
             };
-            m.absorb_file(&file);
-            let is_there = match (kind, m.world.kind(&file)) {
+            let is_there = match (kind, m.examine(&file)) {
                 (SearchKind::Path | SearchKind::File, found) => found.is_some(),
                 (SearchKind::Program, Some(FileKind::File)) => !m.policy(109) || m.world.is_executable(&file),
                 (_, found) => found == Some(FileKind::File),

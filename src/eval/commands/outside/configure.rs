@@ -43,8 +43,7 @@ pub fn configure_file<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         [false, _, false] => None,
         _ => fail!("only one way of giving permissions is allowed"),
     };
-    m.absorb_file(&input);
-    match m.world.kind(&input) {
+    match m.examine(&input) {
         Some(FileKind::File) => m.taint(given_input.flow),
         Some(FileKind::Directory) => fail!("{} is a directory", input.as_bstr()),
         None => fail!("{} does not exist", input.as_bstr()),

@@ -282,8 +282,7 @@ fn read_module(m: &mut Machine<'_>, module: &str) -> Step {
 fn read(m: &mut Machine<'_>, file: &[u8]) -> Step {
     m.insist();
     m.flow = Flow::NONE;
-    m.absorb_file(file);
-    if m.world.kind(file) != Some(FileKind::File) {
+    if m.examine(file) != Some(FileKind::File) {
         fatal!("cannot read {}", file.as_bstr());
     }
     // Facts that were guessed make guesses of all that the file sets.

@@ -157,8 +157,7 @@ pub fn hook_file(m: &mut Machine<'_>, hook: Val<'_>) -> Step<Vec<u8>> {
         true => m.locate_module(&[hook.text, b".cmake"].concat()).unwrap_or_default().to_vec(),
         false => path::collapse(m.source_dir(), &hook).into_owned(),
     };
-    m.absorb_file(&file);
-    if m.world.kind(&file) != Some(FileKind::File) {
+    if m.examine(&file) != Some(FileKind::File) {
         fail!("cannot find the file to include, {hook}");
     }
     Ok(file)

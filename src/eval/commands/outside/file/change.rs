@@ -133,8 +133,7 @@ pub fn touch<'a>(m: &mut Machine<'a>, name: Val<'a>, create: bool) -> Step {
 }
 
 fn has_directory(m: &mut Machine<'_>, path: &[u8]) -> bool {
-    m.absorb_file(path::parent(path));
-    m.world.kind(path::parent(path)) == Some(FileKind::Directory)
+    m.examine(path::parent(path)) == Some(FileKind::Directory)
 }
 
 fn is_real_directory(m: &mut Machine<'_>, path: &[u8]) -> bool {
@@ -142,8 +141,7 @@ fn is_real_directory(m: &mut Machine<'_>, path: &[u8]) -> bool {
 }
 
 fn is_anything(m: &mut Machine<'_>, path: &[u8]) -> bool {
-    m.absorb_file(path);
-    m.world.kind(path).is_some() || m.world.is_symlink(path)
+    m.examine(path).is_some() || m.world.is_symlink(path)
 }
 
 pub fn remove<'a>(m: &mut Machine<'a>, name: Val<'a>, recurse: bool) -> Step {

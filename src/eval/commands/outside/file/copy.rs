@@ -129,8 +129,7 @@ impl<'a> Copier<'a> {
                 path::join(path::parent(&to), path::file_name(&target)),
             );
         }
-        m.absorb_file(&from);
-        match m.world.kind(&from) {
+        match m.examine(&from) {
             None if self.optional => {}
             None => fail!("cannot find {}", from.as_bstr()),
             Some(FileKind::Directory) => {

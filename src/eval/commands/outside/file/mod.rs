@@ -175,8 +175,7 @@ fn transfer<'a>(m: &mut Machine<'a>, all: &[Val<'a>]) -> Step {
     let local =
         url.text.strip_prefix(b"file://").filter(|it| !it.contains(&b'%') && !keywords.has("RANGE_START"));
     if let Some((from, to)) = local.zip(file.as_ref()) {
-        m.absorb_file(from);
-        if m.world.kind(from) != Some(FileKind::File)
+        if m.examine(from) != Some(FileKind::File)
             || !is_expected(m, from)
             || !m.world.copy(from, to, Some(0o644))
         {

@@ -195,8 +195,7 @@ pub fn hash<'a>(m: &mut Machine<'a>, algorithm: Val<'a>, name: Val<'a>, variable
 
 pub fn size<'a>(m: &mut Machine<'a>, name: Val<'a>, variable: Val<'a>) -> Step {
     let file = path::under(m.working_dir(), &name);
-    m.absorb_file(&file);
-    let is_file = m.world.kind(&file) == Some(FileKind::File);
+    let is_file = m.examine(&file) == Some(FileKind::File);
     let Some(size) = m.world.size(&file).filter(|_| is_file) else { fail!("cannot read {name}") };
     m.set(variable, size.to_string());
     Ok(())
