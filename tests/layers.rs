@@ -8,7 +8,7 @@ const LAYERS: [&str; 9] = ["model", "sys", "cmake", "eval", "analysis", "preset"
 fn sources(directory: &Path) -> Vec<(PathBuf, String)> {
     let paths = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
     let read = |path: PathBuf| {
-        if path.is_dir() { sources(&path) } else { vec![(path.clone(), product_code(&path))] }
+        if path.is_dir() { sources(&path) } else { vec![(path.clone(), fs::read_to_string(path).unwrap())] }
     };
     paths.flat_map(read).collect()
 }
@@ -38,10 +38,4 @@ fn platform_code_stays_in_sys() {
             [] as [PathBuf; 0]
         );
     }
-}
-
-/// A file without its unit tests.
-fn product_code(path: &Path) -> String {
-    let text = fs::read_to_string(path).unwrap();
-    text.split("#[cfg(test)]").next().unwrap().to_owned()
 }

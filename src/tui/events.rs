@@ -141,6 +141,7 @@ mod tests {
             !screen.screen().alternate_screen()
                 && screen.screen().contents().contains("the worker's message")
         );
-        assert_ne!(pair.master.get_termios().unwrap().local_flags.bits() & libc::ECHO, 0);
+        let flags = pair.master.get_termios().unwrap().local_flags;
+        assert!(flags.iter_names().any(|(name, _)| name == "ECHO"));
     }
 }
