@@ -15,11 +15,6 @@ use crate::model::list_items;
 /// Below this length, copying is cheaper than keeping room to grow.
 pub const LONG_TEXT: usize = 512;
 
-/// For a log that a large project adds to at most steps. Only the pages that are written cost anything.
-pub fn roomy<T>() -> Vec<T> {
-    Vec::with_capacity(1 << 20)
-}
-
 #[derive(Clone, Copy)]
 pub struct Arena<'a> {
     bump: &'a Bump,
@@ -34,10 +29,12 @@ struct Buffer {
 }
 
 impl<'a> Arena<'a> {
-    /// Runs `work` with an arena that is emptied afterwards, its memory staying with `bump`.
-    pub fn with<T>(bump: &mut Bump, work: impl FnOnce(Arena<'_>) -> T) -> T {
-        let result = work(Arena { bump, growing: &RefCell::default() });
-        bump.reset();
+    /// Runs `work` with an arena whose values last until `bump` is reset.
+    pub fn with<T>(bump: &'a Bump, work: impl FnOnce(Self) -> T) -> T {
+        let growing = &*bump.alloc(RefCell::default());
+        let result = work(Arena { bump, growing });
+        // An arena drops nothing.
+        growing.take();
         result
     }
 
@@ -194,7 +191,7 @@ mod tests {
     #[test]
     fn appending_never_changes_an_earlier_text() {
         let mut random = fastrand::Rng::with_seed(7);
-        Arena::with(&mut Bump::new(), |arena| {
+        Arena::with(&Bump::new(), |arena| {
             let mut texts = vec![(arena.copy(&[b'x'; LONG_TEXT]), vec![b'x'; LONG_TEXT])];
             for _ in 0..500 {
                 let (head, expected) =

@@ -169,7 +169,9 @@ impl Evaluator {
         let run = |arena: Arena<'_>| {
             let mode = if let Job::File(mode, _) = job { mode } else { Mode::Project };
             let (code, cmake) = (&Code::default(), &self.host.cmake);
-            let mut m = Machine::new(Setup { mode, cmake, request, cancel, arena, code, memory, world });
+            let (cancel, lent) = (cancel.clone(), std::mem::take(memory));
+            let mut m =
+                Machine::new(Setup { mode, cmake, request, cancel, arena, code, memory: lent, world });
             let graph = match job {
                 Job::Project => {
                     (m.configure() && m.report.failed.is_none()).then(|| generate::run(&mut m)).flatten()
@@ -180,12 +182,14 @@ impl Evaluator {
                 }
             };
             let answer = (!m.is_abandoned()).then(|| m.answer(graph));
-            let (inputs, pending, seen) = m.world.finish();
-            *files = Some(seen);
+            let (kept, world) = m.into_parts();
+            let (inputs, pending, seen) = world.finish();
+            (*memory, *files) = (kept, Some(seen));
             (answer.map(|answer| Prediction { answer, inputs }), pending)
         };
         // On this thread rather than a new one, whose memory would all be fresh pages.
         let result = stacker::grow(STACK_SIZE, || Arena::with(bump, run));
+        bump.reset();
         cancel.check().map(|()| result)
     }
 }

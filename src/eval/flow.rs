@@ -1,12 +1,12 @@
 //! What each value was computed from: options, for explanations, and unknowns, for honesty.
 //!
-//! A [`Flow`] names a node of a graph that only grows, so joining two costs one push. The sets
-//! behind a node are worked out only when someone asks.
+//! A [`Flow`] names a node of a graph that only grows, and the same computation always gives the same
+//! node. The sets behind a node are worked out only when someone asks.
 
 use smallvec::SmallVec;
 
-use super::arena::roomy;
 use super::symbols::Sym;
+use super::table::Table;
 
 pub type Variables = SmallVec<[Sym; 12]>;
 
@@ -59,22 +59,15 @@ impl Flow {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node {
     Variable(Sym),
     Unknown(u32),
     Join(Flow, Flow),
 }
 
-pub struct Flows(Vec<Node>);
-
-impl Default for Flows {
-    fn default() -> Self {
-        let mut nodes = roomy();
-        nodes.push(Node::Join(Flow::NONE, Flow::NONE));
-        Self(nodes)
-    }
-}
+#[derive(Default)]
+pub struct Flows(Table<Node>);
 
 impl Flows {
     /// The flow of an option's own value, or of a variable that nothing has set.
@@ -105,12 +98,15 @@ impl Flows {
     }
 
     fn push(&mut self, node: Node, flags: u32) -> Flow {
-        self.0.push(node);
-        Flow((self.0.len() - 1) as u32 | flags)
+        Flow(self.0.number(node) | flags)
     }
 
     fn node(&self, flow: Flow) -> Node {
-        self.0[(flow.0 & !FLAGS) as usize]
+        self.0.get(flow.0 & !FLAGS).unwrap_or(Node::Join(Flow::NONE, Flow::NONE))
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.size()
     }
 
     /// The variables behind a flow, nearest first.

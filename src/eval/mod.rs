@@ -20,6 +20,7 @@ mod project;
 mod regex;
 mod symbols;
 mod syntax;
+mod table;
 mod trace;
 mod value;
 mod workspace;

@@ -77,11 +77,35 @@ known_symbols! {
 pub struct Symbols {
     ids: FxHashMap<Arc<[u8]>, Sym>,
     names: Vec<Arc<[u8]>>,
+    spellings: Vec<Spelling>,
+}
+
+/// What the look of a name says about a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spelling {
+    /// `CMAKE_*`.
+    Reserved,
+    /// Like `WITH_ZLIB`, as the inputs of a project usually are.
+    Input,
+    Plain,
+    /// No identifier.
+    Odd,
+}
+
+impl Spelling {
+    fn of(name: &[u8]) -> Self {
+        match name {
+            _ if !is_identifier(name) => Self::Odd,
+            _ if name.starts_with(b"CMAKE_") => Self::Reserved,
+            [b'A'..=b'Z', ..] if name.contains(&b'_') && !name.starts_with(b"ARG_") => Self::Input,
+            _ => Self::Plain,
+        }
+    }
 }
 
 impl Default for Symbols {
     fn default() -> Self {
-        let mut symbols = Self { ids: FxHashMap::default(), names: Vec::new() };
+        let mut symbols = Self { ids: FxHashMap::default(), names: Vec::new(), spellings: Vec::new() };
         for name in KNOWN {
             symbols.intern(name.as_bytes());
         }
@@ -102,6 +126,7 @@ impl Symbols {
     pub fn intern(&mut self, name: &[u8]) -> Sym {
         self.find(name).unwrap_or_else(|| {
             let (sym, name) = (Sym(self.names.len() as u32), Arc::<[u8]>::from(name));
+            self.spellings.push(Spelling::of(&name));
             self.names.push(name.clone());
             self.ids.insert(name, sym);
             sym
@@ -110,6 +135,11 @@ impl Symbols {
 
     pub fn name(&self, sym: Sym) -> &[u8] {
         &self.names[sym.index()]
+    }
+
+    #[inline]
+    pub fn spelling(&self, sym: Sym) -> Spelling {
+        self.spellings[sym.index()]
     }
 
     pub fn string(&self, sym: Sym) -> String {

@@ -66,7 +66,7 @@ impl Host {
     }
 
     /// `files` are those that an earlier world of this host has left.
-    pub fn world(&self, request: &Request, files: Option<Files>) -> World<'_> {
+    pub fn world(&self, request: &Request, files: Option<Files>) -> World {
         let files = files.and_then(Files::cleared).unwrap_or_else(|| Files::new(&self.shared.disk));
         World::new(&self.shared, request, files)
     }

@@ -14,8 +14,8 @@ use crate::sys::confine::{self, Change};
 const MAX_PENDING: usize = 1000;
 
 /// The files (through `Deref`), the environment and the probes of one evaluation.
-pub struct World<'h> {
-    host: &'h Arc<Shared>,
+pub struct World {
+    host: Arc<Shared>,
     files: Files,
     place: Place,
     /// By the request and by the project.
@@ -49,15 +49,15 @@ enum Recalled {
     Guess(Option<Arc<Record>>),
 }
 
-impl<'h> World<'h> {
-    pub(super) fn new(host: &'h Arc<Shared>, request: &Request, mut files: Files) -> Self {
+impl World {
+    pub(super) fn new(host: &Arc<Shared>, request: &Request, mut files: Files) -> Self {
         let place = Place {
             source_dir: request.source_dir.as_path().into(),
             build_dir: request.build_dir.as_path().into(),
         };
         files.make_directory(&[&place.build_dir, &b"/CMakeFiles"[..]].concat());
         Self {
-            host,
+            host: Arc::clone(host),
             files,
             place,
             changed_variables: request
@@ -149,7 +149,7 @@ impl<'h> World<'h> {
         match self.waiting.take_if(|_| probe.is_blind()) {
             Some((cancel, patience)) => {
                 let started = Instant::now();
-                Queue::run_now(self.host, probe, patience.for_each, &cancel);
+                Queue::run_now(&self.host, probe, patience.for_each, &cancel);
                 // It may still be running, or another evaluation's run of it may have seen other files.
                 let probed = self.probe(question, asker);
                 self.slow_askers.extend((probed.doubt == Some(Doubt::Pending)).then_some(asker));
@@ -233,7 +233,7 @@ fn change(environment: &mut BTreeMap<Value, Value>, name: &Value, value: &Option
     };
 }
 
-impl Deref for World<'_> {
+impl Deref for World {
     type Target = Files;
 
     fn deref(&self) -> &Files {
@@ -241,7 +241,7 @@ impl Deref for World<'_> {
     }
 }
 
-impl DerefMut for World<'_> {
+impl DerefMut for World {
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.files
     }

@@ -54,7 +54,7 @@ impl<'a> Machine<'a> {
                 advanced: None,
                 strings: None,
             });
-            (cell.entry, cell.own_flow) = (self.cache.len() as u32, Default::default());
+            cell.entry = self.cache.len() as u32;
         }
         &mut self.cache[cell.entry as usize - 1]
     }

@@ -164,7 +164,7 @@ impl<'a> Machine<'a> {
             body = self.code.bodies.alloc(Arc::new(pasted));
         }
         let parameters: Vec<Sym> = parameters.iter().map(|parameter| self.symbol(*parameter)).collect();
-        let file = self.current_file();
+        let file = self.arena.copy(self.current_file());
         let definition = Definition {
             name,
             parameters: self.arena.copy(&parameters),

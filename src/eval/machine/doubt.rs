@@ -80,14 +80,6 @@ impl<'a> Machine<'a> {
         kind
     }
 
-    /// The innermost place outside CMake's own modules, which is the one that a user can act on.
-    pub fn blamed_place(&self) -> Place {
-        let is_own = |place: &Place| {
-            self.report.files.get(place.file as usize).is_some_and(|file| !self.is_standard_module(file.path))
-        };
-        std::iter::once(self.place).chain(self.places(self.frame.caller)).find(is_own).unwrap_or(self.place)
-    }
-
     /// Accounts for code that was skipped, or run too few times, on the strength of a guess.
     pub(super) fn skip_doubtfully(&mut self, body: Body<'a>, doubt: Flow) {
         let mut written = Vec::new();

@@ -11,6 +11,7 @@ mod expand;
 mod files;
 mod finish;
 mod loops;
+mod places;
 mod policy;
 mod report;
 mod run;
@@ -25,8 +26,8 @@ use rustc_hash::FxHashMap;
 pub use self::cache::CacheEntry;
 pub use self::call::Command;
 pub use self::directory::Deferred;
+pub use self::places::{Place, Site};
 pub use self::policy::{Policies, policy_number};
-pub use self::report::{Place, Site};
 pub use self::run::Body;
 pub use self::variables::Name;
 use super::arena::Arena;
@@ -37,7 +38,7 @@ use super::project::{DirectoryId, Project};
 use super::regex::Regexes;
 use super::symbols::Symbols;
 use super::syntax::{self, SyntaxError};
-use super::trace::{GuardId, Recorder};
+use super::trace::{GuardId, Guards, Recorder};
 use super::value::Val;
 use crate::cmake::Cmake;
 use crate::model::{Cancel, Request, Value, Version};
@@ -122,6 +123,10 @@ pub struct Memory {
     pub regexes: Regexes,
     pub signatures: Signatures,
     pub initializers: Initializers,
+    pub guards: Guards,
+    places: places::Places,
+    /// Lent to the machine while that runs.
+    flows: Flows,
     /// How many evaluations have used it.
     pub runs: u32,
     /// Compiled files by path, each with the content that it was compiled from.
@@ -131,7 +136,14 @@ pub struct Memory {
 impl Memory {
     /// Whether runaway code has blown it up past what is worth keeping.
     pub fn is_bloated(&self) -> bool {
-        self.symbols.count() > 1_000_000 || self.regexes.count() > 20_000
+        self.symbols.count() > 1_000_000
+            || self.regexes.count() > 20_000
+            || self.size(&self.flows) > 128 << 20
+    }
+
+    /// Of the tables that every command may add to.
+    fn size(&self, flows: &Flows) -> usize {
+        flows.size() + self.places.size() + self.guards.size()
     }
 }
 
@@ -159,11 +171,11 @@ pub struct Setup<'a> {
     pub mode: Mode,
     pub cmake: &'a Cmake,
     pub request: &'a Request,
-    pub cancel: &'a Cancel,
+    pub cancel: Cancel,
     pub arena: Arena<'a>,
     pub code: &'a Code,
-    pub memory: &'a mut Memory,
-    pub world: World<'a>,
+    pub memory: Memory,
+    pub world: World,
 }
 
 pub struct Machine<'a> {
@@ -172,9 +184,9 @@ pub struct Machine<'a> {
     pub version: Version,
     pub request: &'a Request,
     pub arena: Arena<'a>,
-    pub memory: &'a mut Memory,
-    pub world: World<'a>,
-    cancel: &'a Cancel,
+    pub memory: Memory,
+    pub world: World,
+    cancel: Cancel,
     code: &'a Code,
 
     pub project: Project<'a>,
@@ -193,7 +205,7 @@ pub struct Machine<'a> {
     pub flow: Flow,
     pub context: Context,
     pub recorder: Recorder<'a>,
-    pub report: report::Report<'a>,
+    pub report: report::Report,
 
     /// The running command.
     pub place: Place,

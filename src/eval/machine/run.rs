@@ -220,7 +220,7 @@ impl<'a> Machine<'a> {
             Err(Stop::Halt)
         } else if self.work.done > WORK_LIMIT {
             Err(self.past_limit(format!("{} million steps", WORK_LIMIT / 1_000_000)))
-        } else if self.arena.size() + self.work.memory > MEMORY_LIMIT {
+        } else if self.arena.size() + self.memory.size(&self.flows) + self.work.memory > MEMORY_LIMIT {
             Err(self.past_limit(format!("{} MiB of values", MEMORY_LIMIT >> 20)))
         } else if self.nesting >= NESTING_LIMIT {
             Err(self.past_limit(format!("{NESTING_LIMIT} nested blocks and calls")))

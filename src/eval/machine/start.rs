@@ -1,15 +1,14 @@
 //! The state in which CMake starts a run.
 
 use super::policy::{NEWEST_KNOWN, PolicyStack};
-use super::report::Report;
 use super::scopes::Variables;
-use super::{Body, Command, Machine, Mode, Place, Setup, Step, Stop, fatal};
+use super::{Body, Command, Machine, Memory, Mode, Place, Setup, Step, Stop, fatal};
 use crate::eval::commands;
+use crate::eval::host::World;
 use crate::eval::path;
 use crate::eval::project::Directory;
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::syntax::{Kind, Statement};
-use crate::eval::trace::Recorder;
 use crate::eval::value::Val;
 use crate::model::{EntryType, Version};
 
@@ -21,9 +20,10 @@ impl<'a> Machine<'a> {
         ["CMAKE_COMMAND", "CMAKE_CTEST_COMMAND", "CMAKE_CPACK_COMMAND", "CMAKE_ROOT"];
 
     pub fn new(setup: Setup<'a>) -> Self {
-        let Setup { mode, cmake, request, cancel, arena, code, memory, world } = setup;
+        let Setup { mode, cmake, request, cancel, arena, code, mut memory, world } = setup;
         memory.runs += 1;
         let mut machine = Self {
+            flows: std::mem::take(&mut memory.flows),
             mode,
             cmake,
             version: cmake.version,
@@ -46,11 +46,10 @@ impl<'a> Machine<'a> {
             variables: Variables::new(),
             commands: Vec::new(),
             policies: PolicyStack::new(cmake.version),
-            flows: Default::default(),
             flow: Default::default(),
             context: Default::default(),
-            recorder: Recorder::new(),
-            report: Report::new(),
+            recorder: Default::default(),
+            report: Default::default(),
             place: Place::NOWHERE,
             frame: Default::default(),
             depth: 0,
@@ -77,6 +76,11 @@ impl<'a> Machine<'a> {
             ));
         }
         machine
+    }
+
+    /// What outlives the evaluation.
+    pub fn into_parts(self) -> (Memory, World) {
+        (Memory { flows: self.flows, ..self.memory }, self.world)
     }
 
     fn load_cache(&mut self) {

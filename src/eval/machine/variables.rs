@@ -2,7 +2,7 @@
 
 use super::{Machine, Place};
 use crate::eval::flow::Flow;
-use crate::eval::symbols::{Sym, is_identifier};
+use crate::eval::symbols::{Spelling, Sym, is_identifier};
 use crate::eval::value::Val;
 use crate::model::{Level, is_on};
 
@@ -93,10 +93,16 @@ impl<'a> Machine<'a> {
     /// The symbol of a text that may or may not be a name. Paths and the like get none.
     #[inline]
     pub fn known_symbol(&mut self, text: Val<'_>) -> Option<Sym> {
+        // Whether such a text has a symbol depends on earlier evaluations, so that must not count.
+        let is_name = |m: &Self, name| m.memory.symbols.spelling(name) != Spelling::Odd || m.is_in_use(name);
         text.symbol().or_else(|| match self.memory.symbols.find(&text) {
             None if is_identifier(&text) => Some(self.symbol(text.text)),
-            found => found,
+            found => found.filter(|name| is_name(self, *name)),
         })
+    }
+
+    fn is_in_use(&self, name: Sym) -> bool {
+        self.entry(name).is_some() || self.normal(name).is_some() || self.normal_doubt(name).is_unknown()
     }
 
     /// Gives each symbol a cell. Due after anything that interns without the machine.
@@ -140,13 +146,12 @@ impl<'a> Machine<'a> {
         if !is_input {
             return value;
         }
-        if self.variables.cells[name.index()].own_flow.is_none() {
-            let flow = self.flows.variable(name);
-            self.variables.cells[name.index()].own_flow =
-                if self.tracks_data(name) { flow } else { flow.as_control() };
+        let (tracks_data, cell) = (self.tracks_data(name), &mut self.variables.cells[name.index()]);
+        if cell.own_flow.is_none() {
+            cell.own_flow = self.flows.variable(name);
         }
-        let cell = &mut self.variables.cells[name.index()];
-        let flow = self.flows.join(cell.own_flow, value.flow.doubt());
+        let own = if tracks_data { cell.own_flow } else { cell.own_flow.as_control() };
+        let flow = self.flows.join(own, value.flow.doubt());
         if cell.reads < RECORDED_READS {
             cell.reads += 1;
             self.note_read(name);

@@ -11,24 +11,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::uses::Comparison;
 use self::uses::Uses;
-use super::arena::roomy;
 use super::commands::Searched;
 use super::flow::Flow;
 use super::machine::{Machine, Place, Site};
 use super::project::{DirectoryId, TargetIndex};
-use super::symbols::Sym;
+use super::symbols::{Spelling, Sym};
+use super::table::Table;
 use super::value::Val;
 use crate::model::{EntryType, OverrideKind, SearchKind};
 
 /// How many overrides of one variable are kept, apart from the latest.
 const OVERRIDES: usize = 24;
-/// How many guards are kept, so that a runaway loop fills no memory.
-const KEPT: usize = 2_000_000;
+
+/// Each condition with its place and the one around it.
+pub type Guards = Table<(Place, Flow, GuardId)>;
 
 #[derive(Default)]
 pub struct Recorder<'a> {
     records: FxHashMap<Sym, Record<'a>>,
-    guards: Vec<(Place, Flow, GuardId)>,
     errors: Vec<Origin>,
     targets: Vec<(TargetIndex, GuardId)>,
     subdirectories: Vec<(&'a [u8], Origin)>,
@@ -40,7 +40,7 @@ pub struct Recorder<'a> {
     file: (u32, bool),
     /// The innermost search in progress.
     searching: Option<usize>,
-    /// For a flow, the recorded variables whose text it holds.
+    /// For a flow, the variables whose text it holds.
     sources: FxHashMap<Flow, &'a [Sym]>,
     /// Some of the values whose truth was tested, by flow: the same few options are tested all the time.
     truths: Vec<Val<'a>>,
@@ -52,15 +52,9 @@ pub struct Recorder<'a> {
     relabelling: bool,
 }
 
-impl Recorder<'_> {
-    pub fn new() -> Self {
-        Self { guards: roomy(), ..Self::default() }
-    }
-}
-
 type Texts<'a> = Vec<&'a [u8]>;
 
-/// The innermost enclosing condition that depends on options: a position in the guards, plus one.
+/// The innermost enclosing condition that depends on options, by its number among the guards.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct GuardId(u32);
 
@@ -112,16 +106,16 @@ impl<'a> Machine<'a> {
 
     /// Whether anything goes by what is done with the text of this entry or unset variable.
     pub fn tracks_data(&self, name: Sym) -> bool {
-        let text = self.memory.symbols.name(name);
-        let looks_like_input = text.first().is_some_and(u8::is_ascii_uppercase)
-            && text.contains(&b'_')
-            && !text.starts_with(b"ARG_");
-        !text.starts_with(b"CMAKE_") && (looks_like_input || self.is_option(name))
+        match self.memory.symbols.spelling(name) {
+            Spelling::Reserved => false,
+            Spelling::Input => true,
+            Spelling::Plain | Spelling::Odd => self.is_option(name),
+        }
     }
 
     /// One of the first reads of a cache entry, or of a variable that nothing has set.
     pub fn note_read(&mut self, name: Sym) {
-        let may_be_input = || self.tracks_data(name) && !self.is_standard_module(self.current_file());
+        let may_be_input = || self.tracks_data(name) && !self.is_in_standard_module();
         if self.is_option(name) || may_be_input() {
             let place = self.blamed_place();
             let reads = &mut self.record(name).reads;
@@ -183,7 +177,7 @@ impl<'a> Machine<'a> {
     }
 
     fn guard(&self, id: GuardId) -> Option<(Place, Flow, GuardId)> {
-        self.recorder.guards.get((id.0 as usize).wrapping_sub(1)).copied()
+        self.memory.guards.get(id.0)
     }
 
     fn add_override(&mut self, name: Sym, kind: OverrideKind, value: Val<'a>) {
@@ -257,11 +251,7 @@ impl<'a> Machine<'a> {
 
     /// The guard for code that runs because of `decision`.
     pub fn note_condition(&mut self, decision: Flow) -> GuardId {
-        if self.recorder.guards.len() >= KEPT {
-            return self.context.guard;
-        }
-        self.recorder.guards.push((self.place, decision, self.context.guard));
-        GuardId(self.recorder.guards.len() as u32)
+        GuardId(self.memory.guards.number((self.place, decision, self.context.guard)))
     }
 
     pub fn note_error(&mut self, site: Site, flow: Flow) {

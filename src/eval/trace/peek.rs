@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::uses::How;
 use crate::eval::flow::Flow;
 use crate::eval::machine::{Machine, Place};
-use crate::eval::symbols::{Sym, sym};
+use crate::eval::symbols::{Spelling, Sym, sym};
 use crate::eval::syntax::{Argument, Block, Branch, Call, Delimiter, Form, If, Kind, Piece, Statement};
 use crate::eval::value::Val;
 use crate::model::{EntryType, is_off};
@@ -18,7 +18,7 @@ impl<'a> Machine<'a> {
             return;
         }
         chain.peeked_in.store(self.memory.runs, Relaxed);
-        if !self.is_standard_module(self.current_file()) {
+        if !self.is_in_standard_module() {
             self.peek_into(chain);
             self.note_lazy_default(&chain.branches[0]);
         }
@@ -88,8 +88,7 @@ impl<'a> Machine<'a> {
 
     /// A file is about to run.
     pub fn note_file(&mut self, body: &'a [Statement]) {
-        if self.recorder.peeked.insert(body.as_ptr().addr()) && !self.is_standard_module(self.current_file())
-        {
+        if self.recorder.peeked.insert(body.as_ptr().addr()) && !self.is_in_standard_module() {
             self.note_assignments(body, &[]);
         }
     }
@@ -147,7 +146,7 @@ impl<'a> Machine<'a> {
         let is_text = |ty| matches!(ty, EntryType::String | EntryType::Uninitialized);
         self.recorder.records.contains_key(&name)
             && self.entry(name).map_or(self.last_set(name).is_none(), |entry| is_text(entry.ty))
-            && !self.memory.symbols.name(name).starts_with(b"CMAKE_")
+            && self.memory.symbols.spelling(name) != Spelling::Reserved
     }
 
     /// The tests of a variable against fixed text among the words of a condition.

@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use crate::eval::flow::Flow;
+use crate::eval::flow::{Flow, Variables};
 use crate::eval::machine::{Machine, Place};
-use crate::eval::symbols::{Sym, sym};
+use crate::eval::symbols::{Spelling, Sym, sym};
 use crate::eval::value::Val;
 use crate::model::EntryType;
 
@@ -81,22 +81,17 @@ fn fold(text: &[u8]) -> Vec<u8> {
 
 impl<'a> Machine<'a> {
     /// The recorded variables whose text a flow holds.
-    fn sources(&mut self, flow: Flow) -> &'a [Sym] {
+    fn sources(&mut self, flow: Flow) -> Variables {
         if !flow.has_data() {
-            return &[];
+            return Variables::new();
         }
-        if let Some(known) = self.recorder.sources.get(&flow) {
-            return known;
-        }
-        let mut names = self.flows.data_variables(flow);
-        // No finding goes by what is done with CMake's own variables, which are in every other command.
-        names.retain(|name| {
-            self.recorder.records.contains_key(name)
-                && !self.memory.symbols.name(*name).starts_with(b"CMAKE_")
+        let names = *self.recorder.sources.entry(flow).or_insert_with(|| {
+            let mut names = self.flows.data_variables(flow);
+            // No finding goes by what is done with CMake's own variables, which are in every other command.
+            names.retain(|name| self.memory.symbols.spelling(*name) != Spelling::Reserved);
+            self.arena.copy(&names)
         });
-        let names = self.arena.copy(&names);
-        self.recorder.sources.insert(flow, names);
-        names
+        names.iter().copied().filter(|name| self.recorder.records.contains_key(name)).collect()
     }
 
     fn holds_an_option(&mut self, value: Val<'a>) -> bool {
@@ -104,7 +99,7 @@ impl<'a> Machine<'a> {
     }
 
     fn add_uses(&mut self, subject: Val<'a>, how: How<'a>) {
-        for &name in self.sources(subject.flow) {
+        for name in self.sources(subject.flow) {
             // A comparison takes the name of a variable that is not set for its text.
             let is_unset = subject.text == self.memory.symbols.name(name);
             self.add_use(name, if is_unset { b"" } else { subject.text }, how, self.place);

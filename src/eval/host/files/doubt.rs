@@ -47,11 +47,11 @@ impl Files {
         }
         let key = self.resolved(directory);
         let inside = |path: &[u8]| split(path).is_some_and(|(parent, name)| parent == key && matches(name));
-        let token = |(path, mark): (&Vec<u8>, &Mark)| match mark {
-            Mark::Unknown(token) if inside(path) => Some(*token),
+        let first = self.unknown.iter().filter_map(|(path, mark)| match mark {
+            Mark::Unknown(token) if inside(path) => Some((path, *token)),
             _ => None,
-        };
-        self.unknown.iter().filter_map(token).min()
+        });
+        first.min().map(|(_, token)| token)
     }
 
     /// Says that the content or existence of a file, or of anything under a directory, is not
