@@ -26,6 +26,13 @@ fn runaway_code_stops_at_a_limit() {
 }
 
 #[test]
+fn a_replacement_counts_for_its_real_size() {
+    let code = "string(REPEAT a 1000000 s)\nstring(REPEAT x 100 new)\nstring(REPLACE ab ${new} r ${s}b)
+        string(LENGTH ${r} n)\nset(LENGTH ${n} CACHE STRING \"\")";
+    assert_predicts(&fixture(code), &[]);
+}
+
+#[test]
 fn endless_recursion_fails_as_in_cmake() {
     let outcome = Project::new(&fixture("macro(f)\nf()\nendmacro()\nf()")).assert_step(&[]).outcome;
     assert_eq!(outcome.result, Verdict::Fails);

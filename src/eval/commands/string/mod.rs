@@ -12,6 +12,9 @@ use crate::eval::machine::{Machine, Step, fail};
 use crate::eval::number::{integer, leading_integer, whole_integer};
 use crate::eval::value::Val;
 
+/// Up to this length, looking at each first byte beats building a searcher.
+const SHORT_TEXT: usize = 512;
+
 pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let Some((&action, args)) = args.split_first() else { fail!("needs an action") };
     match (action.text, args) {
@@ -19,7 +22,10 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         (b"REPLACE", [old, new, out, inputs @ ..]) if !inputs.is_empty() => {
             let input = joined(m, inputs);
             // The first byte bounds the count, and finding it needs no searcher to be built.
-            let count = old.first().map_or(0, |first| memchr::memchr_iter(*first, &input).count());
+            let mut count = old.first().map_or(0, |first| memchr::memchr_iter(*first, &input).count());
+            if count > 0 && input.len() > SHORT_TEXT {
+                count = input.find_iter(old).count();
+            }
             let most =
                 input.len() + count.min(input.len() / old.len().max(1)) * new.len().saturating_sub(old.len());
             m.check_size(most)?;
@@ -146,8 +152,8 @@ fn joined<'a>(m: &Machine<'a>, inputs: &[Val<'a>]) -> Val<'a> {
 
 /// `old` is not empty, and the result has at most `most` bytes.
 fn replace<'a>(arena: Arena<'a>, text: Val<'a>, old: &[u8], new: &[u8], most: usize) -> Val<'a> {
-    if text.len() > 512 {
-        return if text.contains_str(old) { arena.text(text.replace(old, new)) } else { text };
+    if text.len() > SHORT_TEXT {
+        return arena.text(text.replace(old, new));
     }
     let mut starts = memchr::memchr_iter(old[0], &text).filter(|at| text[*at..].starts_with(old)).peekable();
     if starts.peek().is_none() {
