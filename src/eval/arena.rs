@@ -48,6 +48,11 @@ impl<'a> Arena<'a> {
     }
 
     #[inline]
+    pub fn one<T: Copy>(self, item: T) -> &'a T {
+        self.bump.alloc(item)
+    }
+
+    #[inline]
     pub fn text(self, text: impl AsRef<[u8]>) -> Val<'a> {
         Val::new(self.copy(text.as_ref()))
     }

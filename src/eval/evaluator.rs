@@ -4,11 +4,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
+use bumpalo::Bump;
 
 use super::arena::Arena;
+use super::base::{Base, Recorded, Storage};
 use super::generate;
 use super::host::{Host, Inputs, Patience, Probe, Settings};
-use super::machine::{Code, Machine, Mode, Setup};
+use super::machine::{Code, Journal, Machine, Mode, Setup};
 use super::workspace::{Workspace, Workspaces};
 use crate::cmake::Cmake;
 use crate::model::{Answer, Cache, Cancel, Cancelled, Request, Verdict};
@@ -34,6 +36,8 @@ pub struct Evaluator {
 pub struct Prediction {
     pub answer: Answer,
     pub inputs: Inputs,
+    /// How many directories were taken from a recorded evaluation rather than run.
+    pub reused_directories: usize,
 }
 
 /// What to run.
@@ -74,6 +78,48 @@ impl Evaluator {
     /// Evaluates once, with the probe answers that are at hand.
     pub fn glance(&self, request: &Request, cancel: &Cancel) -> Result<Prediction, Cancelled> {
         self.evaluate(Job::Project, request, cancel, Pass::Glance)?.0.ok_or(Cancelled)
+    }
+
+    /// Records an evaluation, whose directories later ones reuse where nothing that they read differs.
+    /// Does nothing if the last recording will do, or if another evaluation is running.
+    pub fn prepare(&self, request: &Request, cancel: &Cancel) {
+        if self.workspaces.are_busy() {
+            return;
+        }
+        let mut workspace = self.workspaces.lease(cancel);
+        workspace.files = workspace.take_files();
+        if cancel.is_cancelled() || workspace.base.as_ref().is_some_and(|base| base.serves(request)) {
+            return;
+        }
+        workspace.base = None;
+        let (world, mut steps) = (self.host.world(request, workspace.files.take()), None);
+        let (cmake, request) = (self.host.cmake.clone(), request.clone());
+        let storage = Storage { bump: workspace.take_bump(), code: Code::default(), cmake, request };
+        let recorded = Recorded::new(storage, |Storage { bump, code, cmake, request }| {
+            with_arena(bump, |arena| {
+                let (mode, cancel, memory) =
+                    (Mode::Project, cancel.clone(), std::mem::take(&mut workspace.memory));
+                let (journal, recording) = (Journal::recording(), None);
+                let mut m = Machine::new(Setup {
+                    mode,
+                    cmake,
+                    request,
+                    cancel,
+                    arena,
+                    code,
+                    memory,
+                    world,
+                    journal,
+                    recording,
+                });
+                m.configure();
+                steps = (!m.is_abandoned()).then(|| m.steps_run());
+                let (recording, (memory, world)) = (m.take_recording(), m.into_parts());
+                (workspace.memory, workspace.files) = (memory, Some(world.finish().2));
+                recording
+            })
+        });
+        workspace.base = Some(Base::new(recorded, steps));
     }
 
     /// Forgets what was seen of files, and has probes checked again.
@@ -155,8 +201,8 @@ impl Evaluator {
     ) -> Result<(Option<Prediction>, Vec<Probe>), Cancelled> {
         cancel.check()?;
         let mut lease = self.workspaces.lease(cancel);
-        let Workspace { memory, bump, files } = &mut *lease;
-        let mut world = self.host.world(request, files.take());
+        let mut world = self.host.world(request, lease.take_files());
+        let Workspace { memory, bump, files, base } = &mut *lease;
         match pass {
             Pass::Glance => {}
             Pass::Survey => world.wait_for_probes(BRIEFLY, cancel),
@@ -166,30 +212,53 @@ impl Evaluator {
                 world.look_only_for(SCOUTED_PER_CORE * sys::cores());
             }
         }
-        let run = |arena: Arena<'_>| {
-            let mode = if let Job::File(mode, _) = job { mode } else { Mode::Project };
-            let (code, cmake) = (&Code::default(), &self.host.cmake);
-            let (cancel, lent) = (cancel.clone(), std::mem::take(memory));
-            let mut m =
-                Machine::new(Setup { mode, cmake, request, cancel, arena, code, memory: lent, world });
+        let (code, cmake, mut steps) = (Code::default(), &self.host.cmake, None);
+        let result = with_arena(bump, |arena| {
+            let (mode, recording) = match job {
+                Job::Project => (Mode::Project, base.as_ref().and_then(|base| base.recording_for(request))),
+                Job::File(mode, _) => (mode, None),
+            };
+            let (cancel, code, lent, journal) =
+                (cancel.clone(), &code, std::mem::take(memory), Journal::default());
+            let mut m = Machine::new(Setup {
+                mode,
+                cmake,
+                request,
+                cancel,
+                arena,
+                code,
+                memory: lent,
+                world,
+                journal,
+                recording,
+            });
             let graph = match job {
                 Job::Project => {
-                    (m.configure() && m.report.failed.is_none()).then(|| generate::run(&mut m)).flatten()
+                    let is_complete = m.configure();
+                    steps = (!m.is_abandoned()).then(|| m.steps_run());
+                    (is_complete && m.report.failed.is_none()).then(|| generate::run(&mut m)).flatten()
                 }
                 Job::File(_, file) => {
                     m.run_script(file.as_os_str().as_encoded_bytes());
                     None
                 }
             };
-            let answer = (!m.is_abandoned()).then(|| m.answer(graph));
+            let (answer, reused_directories) =
+                ((!m.is_abandoned()).then(|| m.answer(graph)), m.reused_directories);
             let (kept, world) = m.into_parts();
             let (inputs, pending, seen) = world.finish();
             (*memory, *files) = (kept, Some(seen));
-            (answer.map(|answer| Prediction { answer, inputs }), pending)
-        };
-        // On this thread rather than a new one, whose memory would all be fresh pages.
-        let result = stacker::grow(STACK_SIZE, || Arena::with(bump, run));
+            (answer.map(|answer| Prediction { answer, inputs, reused_directories }), pending)
+        });
         bump.reset();
+        if let Some((base, steps)) = base.as_mut().zip(steps) {
+            base.note_use(request, steps);
+        }
         cancel.check().map(|()| result)
     }
+}
+
+/// On this thread rather than a new one, whose memory would all be fresh pages.
+fn with_arena<'a, T>(bump: &'a Bump, work: impl FnOnce(Arena<'a>) -> T) -> T {
+    stacker::grow(STACK_SIZE, || Arena::with(bump, work))
 }

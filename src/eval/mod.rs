@@ -5,6 +5,8 @@
 //! processes are reached only through `host`.
 
 mod arena;
+mod base;
+mod clock;
 mod commands;
 mod condition;
 mod evaluator;

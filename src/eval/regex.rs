@@ -79,10 +79,10 @@ impl<'a> Machine<'a> {
 
     /// Clears `CMAKE_MATCH_*`, then sets them from a match in a text, if there is one.
     pub fn store_match(&mut self, found: Option<(&Match, &'a [u8])>) {
-        if let Some(count) = self.peek(sym::CMAKE_MATCH_COUNT) {
-            let last = whole_integer(&count).unwrap_or(0).clamp(0, 9) as usize;
+        if let Some(count) = self.peek_text(sym::CMAKE_MATCH_COUNT) {
+            let last = whole_integer(count).unwrap_or(0).clamp(0, 9) as usize;
             for name in (0..=last).map(Sym::match_group) {
-                if self.peek(name).is_some_and(|value| !value.is_empty()) {
+                if self.peek_text(name).is_some_and(|value| !value.is_empty()) {
                     self.assign(name, Val::EMPTY);
                 }
             }

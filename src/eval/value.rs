@@ -99,6 +99,15 @@ impl<'a> Val<'a> {
     }
 }
 
+/// The same text from the same sources.
+impl PartialEq for Val<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.flow, self.if_set().is_some()) == (other.flow, other.if_set().is_some())
+            && (std::ptr::eq(self.text, other.text) || self.text == other.text)
+    }
+}
+
 impl Deref for Val<'_> {
     type Target = [u8];
 

@@ -5,6 +5,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use bumpalo::Bump;
 
+use super::base::Base;
 use super::host::Files;
 use super::machine::Memory;
 use crate::model::Cancel;
@@ -17,6 +18,22 @@ pub struct Workspace {
     pub memory: Memory,
     pub bump: Bump,
     pub files: Option<Files>,
+    /// It holds only for this memory and these files.
+    pub base: Option<Base>,
+}
+
+impl Workspace {
+    /// The files without the last evaluation's writes, unless the disk has been looked at anew.
+    pub fn take_files(&mut self) -> Option<Files> {
+        let files = self.files.take().and_then(Files::cleared);
+        self.base.take_if(|_| files.is_none());
+        files
+    }
+
+    /// Gives up the arena, whose pages are warm, for a new one.
+    pub fn take_bump(&mut self) -> Bump {
+        std::mem::replace(&mut self.bump, Bump::with_capacity(ARENA_SIZE))
+    }
 }
 
 #[derive(Default)]
@@ -47,15 +64,22 @@ impl Workspaces {
             |pool: &mut Pool| pool.idle.is_empty() && pool.leased.iter().any(|(_, it)| it.is_cancelled());
         let mut pool =
             self.returned.wait_while(self.pool(), must_wait).unwrap_or_else(PoisonError::into_inner);
+        pool.idle.sort_by_key(|workspace| workspace.base.is_some());
         let workspace = pool.idle.pop().unwrap_or_else(|| Workspace {
             memory: Memory::default(),
             bump: Bump::with_capacity(ARENA_SIZE),
             files: None,
+            base: None,
         });
         pool.leases += 1;
         let number = pool.leases;
         pool.leased.push((number, cancel.clone()));
         Lease { owner: self, number, workspace: Some(workspace) }
+    }
+
+    /// Whether an evaluation is running that is still wanted.
+    pub fn are_busy(&self) -> bool {
+        self.pool().leased.iter().any(|(_, cancel)| !cancel.is_cancelled())
     }
 
     fn pool(&self) -> MutexGuard<'_, Pool> {
@@ -66,6 +90,7 @@ impl Workspaces {
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
         let is_worth_keeping = |workspace: &mut Workspace| {
+            workspace.base.take_if(|base| base.size() > 4 * ARENA_SIZE);
             let is_bloated =
                 workspace.memory.is_bloated() || workspace.bump.allocated_bytes() > 3 * ARENA_SIZE;
             !is_bloated && !std::thread::panicking()

@@ -6,6 +6,7 @@ use super::{Builtin, Class, Keywords, language};
 use crate::eval::host::FileKind;
 use crate::eval::machine::{Machine, Step, Stop, fail, fatal, policy_number, unmodelled};
 use crate::eval::path;
+use crate::eval::project::{Owner, Write};
 use crate::eval::symbols::sym;
 use crate::eval::value::Val;
 use crate::model::Version;
@@ -87,15 +88,14 @@ fn include_guard<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             seen
         }
         [scope] if scope.is("DIRECTORY") => {
-            let directories = &mut m.project.directories;
-            let mut ancestors = std::iter::successors(Some(m.directory), |id| directories[*id].parent);
-            let seen = ancestors.any(|id| directories[id].properties.get(guard).is_some());
-            directories[m.directory].properties.set(guard, set);
+            let mut ancestors = std::iter::successors(Some(m.directory), |id| m.directory_at(*id).parent);
+            let seen = ancestors.any(|id| m.directory_at(id).properties.get(guard).is_some());
+            m.store_property(Owner::Directory(m.directory), guard, Write::Replace, set);
             seen
         }
         [scope] if scope.is("GLOBAL") => {
-            let seen = m.project.global.get(guard).is_some();
-            m.project.global.set(guard, set);
+            let seen = m.stored_property(Owner::Global, guard).if_set().is_some();
+            m.store_property(Owner::Global, guard, Write::Replace, set);
             seen
         }
         _ => fail!("takes DIRECTORY, GLOBAL or nothing"),
@@ -249,7 +249,7 @@ fn subdirectory_paths<'a>(
         }
         None => fail!("{} is outside this directory, so it needs a binary directory", source.as_bstr()),
     };
-    if m.project.by_path.get(binary).is_some_and(|other| m.project.directories[*other].binary == binary) {
+    if m.is_binary_directory(binary) {
         fail!("the binary directory {} is already in use", binary.as_bstr());
     }
     Ok((source, binary))

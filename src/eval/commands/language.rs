@@ -62,6 +62,7 @@ fn check_callable(m: &mut Machine<'_>, command: Val<'_>) -> Step {
 }
 
 fn defer<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
+    m.journal.spoil();
     m.taint(m.context.doubt);
     let (mut directory, mut id, mut id_variable) = (m.directory, None, None);
     let mut rest = &args[1..];

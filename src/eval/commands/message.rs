@@ -63,8 +63,8 @@ pub fn run<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             return Ok(());
         }
         _ if level == Level::Error => return Err(Stop::Fatal(text.into())),
-        b"CHECK_START" => m.report.checks.push(text.clone()),
-        b"CHECK_PASS" | b"CHECK_FAIL" => match m.report.checks.pop() {
+        b"CHECK_START" => m.open_checks().push(text.clone()),
+        b"CHECK_PASS" | b"CHECK_FAIL" => match m.open_checks().pop() {
             Some(start) => text = format!("{start} - {text}"),
             None => return Ok(()),
         },

@@ -24,6 +24,9 @@ pub fn format(m: &mut Machine<'_>, time: Option<SystemTime>, args: &[Val<'_>]) -
             .env(b"SOURCE_DATE_EPOCH")
             .and_then(|seconds| Timestamp::from_second(whole_integer(&seconds)?).ok()),
     };
+    if fixed.is_none() {
+        m.journal.spoil();
+    }
     let moment = fixed.unwrap_or_else(Timestamp::now).to_zoned_datetime(if utc {
         TimeZone::UTC
     } else {

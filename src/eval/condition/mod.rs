@@ -182,7 +182,7 @@ impl<'a> Machine<'a> {
             sym::TARGET => self.find_target(word).is_some(),
             sym::COMMAND => self.is_command(&word),
             sym::POLICY => policy_number(&word, self.version).is_some(),
-            sym::TEST => self.project.directories[self.directory].tests.contains_key(word.text),
+            sym::TEST => self.directory_at(self.directory).tests.contains_key(word.text),
             sym::IS_ABSOLUTE => path::is_absolute(&word),
             sym::DIAGNOSTIC => unmodelled!("DIAGNOSTIC is not modelled"),
             _ if word.is_empty() => false,

@@ -54,8 +54,11 @@ impl<'a> Generator<'_, 'a> {
     /// `file(GENERATE)` is evaluated once for each enabled language.
     fn file_scopes(&self, rule: Kept<'a>) -> Vec<Scope<'a>> {
         let head = rule.value("TARGET").and_then(|name| self.find(&name, rule.directory));
-        let languages =
-            if self.m.project.languages.is_empty() { &[&b"NONE"[..]] } else { &self.m.project.languages[..] };
+        let languages = if self.m.project.common.languages.is_empty() {
+            &[&b"NONE"[..]]
+        } else {
+            &self.m.project.common.languages[..]
+        };
         languages.iter().map(|&language| Scope { language, ..Scope::free(rule.directory, head) }).collect()
     }
 

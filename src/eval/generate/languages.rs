@@ -44,7 +44,7 @@ impl<'a> Generator<'_, 'a> {
             let site = self.targets().next().map(|first| self.target(first).site);
             self.unknown(site.unwrap_or_default(), "short names for object directories are not modelled");
         }
-        for name in self.m.project.languages.clone() {
+        for name in self.m.project.common.languages.clone() {
             // A language may have been enabled in a subdirectory only.
             let mut directories = 0..self.m.project.directories.len();
             let Some(directory) = directories

@@ -2,6 +2,7 @@
 
 mod disk;
 mod entries;
+mod environment;
 mod files;
 mod inputs;
 mod probe;
@@ -14,10 +15,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 pub use entries::Entries;
-pub use files::{Basis, FileKind, Files};
+pub use files::{Basis, Doubts, FileKind, Files};
 pub use inputs::Inputs;
 pub use probe::{Doubt, Kind, Probe, Probed, Question, Reply, VERDICT, workspace};
-pub use world::{Patience, World};
+pub use world::{Patience, Trail, TrailMark, World};
 
 use crate::cmake::Cmake;
 use crate::model::{Cancel, Request, Value};
@@ -65,9 +66,9 @@ impl Host {
         Self { cmake: cmake.clone(), shared: Arc::new(shared) }
     }
 
-    /// `files` are those that an earlier world of this host has left.
+    /// `files` are those that an earlier world of this host has left, [`Files::cleared`].
     pub fn world(&self, request: &Request, files: Option<Files>) -> World {
-        let files = files.and_then(Files::cleared).unwrap_or_else(|| Files::new(&self.shared.disk));
+        let files = files.unwrap_or_else(|| Files::new(&self.shared.disk));
         World::new(&self.shared, request, files)
     }
 

@@ -1,13 +1,14 @@
 //! All that one evaluation sees and changes outside itself.
 
-use std::collections::BTreeMap;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant, SystemTime};
 
+use super::environment::{self, Variables, change};
 use super::probe::{Keys, Place, Queue, Record, Validity};
-use super::{Doubt, Files, Inputs, Probe, Probed, Question, Shared};
+use super::{Doubt, Files, Inputs, Probe, Probed, Question, Shared, files};
+use crate::eval::clock::{Clock, Stamp};
 use crate::model::{Cancel, Request, Value};
 use crate::sys::confine::{self, Change};
 
@@ -18,12 +19,7 @@ pub struct World {
     host: Arc<Shared>,
     files: Files,
     place: Place,
-    /// By the request and by the project.
-    changed_variables: BTreeMap<Value, Option<Value>>,
-    read_variables: BTreeMap<Value, Option<Value>>,
-    /// The whole environment, once a probe has needed it and until it changes.
-    environment: Option<Arc<BTreeMap<Value, Value>>>,
-    probed: bool,
+    variables: Variables,
     volatile: bool,
     pending: Vec<Probe>,
     waiting: Option<(Cancel, Patience)>,
@@ -31,6 +27,21 @@ pub struct World {
     slow_askers: Vec<u32>,
     /// How many pending probes are enough to go on with.
     enough: usize,
+}
+
+/// What a recorded evaluation saw and changed of files and the environment.
+#[derive(Default)]
+pub struct Trail(files::Trail, Vec<environment::Access>);
+
+/// A position in a [`Trail`].
+#[derive(Clone, Copy)]
+pub struct TrailMark(files::TrailMark, usize);
+
+impl Trail {
+    /// Roughly, in bytes.
+    pub fn size(&self) -> usize {
+        self.0.size() + 200 * self.1.len()
+    }
 }
 
 /// How long an evaluation waits for processes at whose answer there is not even a guess.
@@ -60,14 +71,7 @@ impl World {
             host: Arc::clone(host),
             files,
             place,
-            changed_variables: request
-                .environment
-                .iter()
-                .map(|(name, value)| (name[..].into(), value.clone()))
-                .collect(),
-            read_variables: BTreeMap::new(),
-            environment: None,
-            probed: false,
+            variables: Variables::new(&request.environment),
             volatile: false,
             pending: Vec::new(),
             waiting: None,
@@ -76,19 +80,45 @@ impl World {
         }
     }
 
-    pub fn env(&mut self, name: &[u8]) -> Option<Arc<[u8]>> {
-        let name = Value::from(name);
-        let value = self.changed_variables.get(&name).unwrap_or_else(|| {
-            self.read_variables
-                .entry(name)
-                .or_insert_with_key(|name| self.host.environment.get(name).cloned())
-        });
-        value.as_deref().map(Arc::from)
+    pub fn env(&mut self, name: &[u8]) -> Option<Value> {
+        self.variables.get(name, &self.host.environment)
     }
 
     pub fn set_env(&mut self, name: &[u8], value: Option<&[u8]>) {
-        self.changed_variables.insert(name.into(), value.map(Value::from));
-        self.environment = None;
+        self.variables.set(name.into(), value.map(Value::from));
+    }
+
+    pub fn set_clock(&mut self, clock: Clock) {
+        self.variables.is_watched = clock.is_watching();
+        self.files.set_clock(clock);
+    }
+
+    /// The end of the trail so far, and whether nothing is missing from it since the clock was set.
+    pub fn mark_trail(&mut self) -> (TrailMark, bool) {
+        (TrailMark(self.files.mark_trail(), self.variables.mark_trail()), self.files.clock().is_watching())
+    }
+
+    pub fn take_trail(&mut self) -> Trail {
+        Trail(self.files.take_trail(), self.variables.take_trail())
+    }
+
+    /// Roughly, in bytes.
+    pub fn trail_size(&self) -> usize {
+        self.files.trail_size() + 200 * self.variables.mark_trail()
+    }
+
+    /// Makes the changes of a stretch that began at `start` again, if its code would see the same now.
+    pub fn repeat(&mut self, trail: &Trail, stretch: Range<TrailMark>, start: Stamp) -> bool {
+        let (files, accesses) = (stretch.start.0..stretch.end.0, &trail.1[stretch.start.1..stretch.end.1]);
+        if !self.files.still_sees(&trail.0, files.clone(), start) {
+            return false;
+        }
+        if !accesses.is_empty() {
+            let Some(after) = self.variables.after(accesses, &self.host.environment) else { return false };
+            self.variables = after;
+        }
+        self.files.repeat(&trail.0, files);
+        true
     }
 
     /// From now on, a process for which there is not even a guess is run at once and waited for.
@@ -109,7 +139,7 @@ impl World {
     /// The answer to a question if it is known, and otherwise a guess, with the question left pending.
     /// `asker` stands for the file that asks.
     pub fn probe(&mut self, question: &Question, asker: u32) -> Probed {
-        let mut environment = self.whole_environment();
+        let mut environment = self.variables.whole(&self.host.environment);
         question
             .environment
             .iter()
@@ -121,6 +151,7 @@ impl World {
             Recalled::Answer(record, doubt) => return self.accept(&record, doubt),
             Recalled::Guess(guess) => guess,
         };
+        self.lose_trail();
         if let Some(obstacle) = confine::obstacle().filter(|_| !self.host.settings.run_unconfined) {
             let reason =
                 format!("was not run, as it cannot be confined here ({obstacle}); --run-probes allows it");
@@ -171,9 +202,9 @@ impl World {
 
     /// What was read, the probes that have no answer yet, and the files for the next world.
     pub fn finish(self) -> (Inputs, Vec<Probe>, Files) {
-        let environment = self.probed.then_some(&self.host.environment);
+        let environment = self.variables.was_handed_over.then_some(&self.host.environment);
         let is_complete = !self.volatile && self.pending.is_empty();
-        (Inputs::new(&self.files, self.read_variables, environment, is_complete), self.pending, self.files)
+        (Inputs::new(&self.files, self.variables.read, environment, is_complete), self.pending, self.files)
     }
 
     fn recall(&mut self, question: &Question, keys: Keys) -> Recalled {
@@ -195,7 +226,10 @@ impl World {
     }
 
     fn accept(&mut self, record: &Record, doubt: Option<Doubt>) -> Probed {
-        self.volatile |= record.volatile || record.refusal.is_some();
+        if record.volatile || record.refusal.is_some() {
+            self.volatile = true;
+            self.lose_trail();
+        }
         // What a thwarted run leaves behind is a worse guess than what was there.
         for (path, change) in record.changes.iter().filter(|_| record.refusal.is_none()) {
             let mut change = change.clone().map(|bytes| Arc::new(bytes.to_vec()));
@@ -214,23 +248,6 @@ impl World {
             was_run: false,
         }
     }
-
-    fn whole_environment(&mut self) -> Arc<BTreeMap<Value, Value>> {
-        self.probed = true;
-        let merge = || {
-            let mut environment = self.host.environment.clone();
-            self.changed_variables.iter().for_each(|(name, value)| change(&mut environment, name, value));
-            Arc::new(environment)
-        };
-        Arc::clone(self.environment.get_or_insert_with(merge))
-    }
-}
-
-fn change(environment: &mut BTreeMap<Value, Value>, name: &Value, value: &Option<Value>) {
-    match value {
-        Some(value) => environment.insert(name.clone(), value.clone()),
-        None => environment.remove(name),
-    };
 }
 
 impl Deref for World {

@@ -8,7 +8,7 @@ use crate::eval::symbols::Sym;
 use crate::eval::value::Val;
 use crate::model::{EntryType, is_off};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct CacheEntry<'a> {
     pub name: Sym,
     pub ty: EntryType,
@@ -38,13 +38,18 @@ impl CacheEntry<'_> {
 impl<'a> Machine<'a> {
     #[inline]
     pub fn entry(&self, name: Sym) -> Option<&CacheEntry<'a>> {
-        self.cache.get((self.variables.cells[name.index()].entry as usize).wrapping_sub(1))
+        self.cache.get((self.cell(name).entry as usize).wrapping_sub(1))
+    }
+
+    pub fn entry_names(&self) -> impl Iterator<Item = Sym> {
+        self.journal.spoil();
+        self.cache.iter().filter(|entry| entry.exists()).map(|entry| entry.name)
     }
 
     /// The entry, made without a value if there is none.
     pub fn entry_mut(&mut self, name: Sym) -> &mut CacheEntry<'a> {
-        let cell = &mut self.variables.cells[name.index()];
-        if cell.entry == 0 {
+        self.journal.note_entry_change(name);
+        if self.cell(name).entry == 0 {
             let ty = EntryType::Uninitialized;
             self.cache.push(CacheEntry {
                 name,
@@ -54,9 +59,9 @@ impl<'a> Machine<'a> {
                 advanced: None,
                 strings: None,
             });
-            cell.entry = self.cache.len() as u32;
+            self.variables.cells[name.index()].entry = self.cache.len() as u32;
         }
-        &mut self.cache[cell.entry as usize - 1]
+        &mut self.cache[self.variables.cells[name.index()].entry as usize - 1]
     }
 
     /// Stores an entry whatever is there, keeping its properties and any normal variable.
@@ -97,7 +102,7 @@ impl<'a> Machine<'a> {
         }
         self.store_entry(name, ty, value, help);
         if !self.policy(126) && self.normal(name).is_some() {
-            self.variables.write(name, Val::UNSET.with_flow(self.context.doubt));
+            self.write(name, Val::UNSET.with_flow(self.context.doubt));
         }
     }
 

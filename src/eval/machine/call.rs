@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::{Body, Machine, Mode, Place, Policies, Site, Step, Stop, fail, fatal};
+use super::{Body, Effect, Machine, Mode, Place, Policies, Site, Step, Stop, fail, fatal};
 use crate::eval::commands::{Builtin, Class};
 use crate::eval::number::{integer, leading_integer};
 use crate::eval::path;
@@ -37,6 +37,20 @@ pub enum Command<'a> {
     Builtin(&'static Builtin),
     Function(&'a Definition<'a>),
     Macro(&'a Definition<'a>),
+}
+
+impl PartialEq for Command<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Builtin(a), Self::Builtin(b)) => std::ptr::eq(a, b) || a.name == b.name,
+            (Self::Function(a), Self::Function(b)) | (Self::Macro(a), Self::Macro(b)) => {
+                std::ptr::eq(a.body, b.body)
+                    && (a.name, a.parameters, a.place, a.policies)
+                        == (b.name, b.parameters, b.place, b.policies)
+            }
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -111,7 +125,7 @@ impl<'a> MacroArguments<'a> {
 impl<'a> Machine<'a> {
     #[inline]
     pub fn command(&self, name: Sym) -> Option<Command<'a>> {
-        self.commands.get((self.variables.cells[name.index()].command as usize).wrapping_sub(1)).copied()
+        self.commands.get((self.cell(name).command as usize).wrapping_sub(1)).copied()
     }
 
     /// The symbol under which a command is filed, whatever its letter case.
@@ -130,6 +144,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn command_names(&self) -> impl Iterator<Item = (Sym, Command<'a>)> {
+        self.journal.spoil();
         (0..self.variables.cells.len() as u32).map(Sym).filter_map(|name| Some((name, self.command(name)?)))
     }
 
@@ -142,6 +157,8 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn register(&mut self, name: Sym, command: Command<'a>) {
+        self.cell(name);
+        self.journal.cause(|| Effect::Command(name, command));
         self.commands.push(command);
         self.variables.cells[name.index()].command = self.commands.len() as u32;
     }
@@ -173,7 +190,7 @@ impl<'a> Machine<'a> {
             origin: [file, path::parent(file), self.arena.copy(self.place.line.to_string().as_bytes())],
             policies: self.policies(),
         };
-        let definition = &self.arena.copy(&[definition])[0];
+        let definition = self.arena.one(definition);
         let symbol = self.command_symbol(&name);
         if let Some(previous) = self.command(symbol) {
             let hidden = self.command_symbol(&[b"_", name.text].concat());
@@ -251,23 +268,19 @@ impl<'a> Machine<'a> {
         let frame = Frame { is_call: true, parameters: function.parameters.len() as u32, ..Frame::default() };
         self.enter(function.place.file, frame, |m| {
             m.scoped(|m| {
-                m.variables.write(sym::ARGC, bound.count);
+                m.write(sym::ARGC, bound.count);
                 for (position, value) in args.iter().enumerate() {
                     let name = m.argument_symbol(position);
-                    m.variables.write(name, *value);
+                    m.write(name, *value);
                 }
-                function
-                    .parameters
-                    .iter()
-                    .zip(args)
-                    .for_each(|(name, value)| m.variables.write(*name, *value));
+                function.parameters.iter().zip(args).for_each(|(name, value)| m.write(*name, *value));
                 let [file, directory, line] = function.origin.map(Val::new);
-                m.variables.write(sym::ARGV, bound.all);
-                m.variables.write(sym::ARGN, bound.extra);
-                m.variables.write(sym::CMAKE_CURRENT_FUNCTION, function.name);
-                m.variables.write(sym::CMAKE_CURRENT_FUNCTION_LIST_FILE, file);
-                m.variables.write(sym::CMAKE_CURRENT_FUNCTION_LIST_DIR, directory);
-                m.variables.write(sym::CMAKE_CURRENT_FUNCTION_LIST_LINE, line);
+                m.write(sym::ARGV, bound.all);
+                m.write(sym::ARGN, bound.extra);
+                m.write(sym::CMAKE_CURRENT_FUNCTION, function.name);
+                m.write(sym::CMAKE_CURRENT_FUNCTION_LIST_FILE, file);
+                m.write(sym::CMAKE_CURRENT_FUNCTION_LIST_DIR, directory);
+                m.write(sym::CMAKE_CURRENT_FUNCTION_LIST_LINE, line);
                 m.with_policies(Some(&function.policies), |m| {
                     let result = m.run_body(function.body, true);
                     m.catch_return(result)
@@ -282,8 +295,7 @@ impl<'a> Machine<'a> {
         bound.needs_pasting = args.len() > NUMBERED_ARGUMENTS
             || (memchr::memchr2(b'\\', b'{', &bound.all).is_some()
                 && (bound.all.contains(&b'\\') || bound.all.contains(&b'$')));
-        let frame =
-            Frame { is_call: true, macro_arguments: Some(&self.arena.copy(&[bound])[0]), ..self.frame };
+        let frame = Frame { is_call: true, macro_arguments: Some(self.arena.one(bound)), ..self.frame };
         self.enter(definition.place.file, frame, |m| {
             m.with_policies(Some(&definition.policies), |m| m.run_body(definition.body, true))
         })

@@ -43,8 +43,7 @@ impl<'a> Machine<'a> {
     /// Runs the `CMakeLists.txt` of a subdirectory. Both paths are collapsed, and `flags` are
     /// the properties to turn on.
     pub fn add_directory(&mut self, source: &'a [u8], binary: &'a [u8], flags: &[Sym]) -> Step {
-        let (parent, id) = (self.directory, self.project.directories.len());
-        let mut properties = Properties::default();
+        let (parent, mut properties) = (self.directory, Properties::default());
         for name in INHERITED {
             if let Some(value) = self.project.directories[parent].properties.get(name) {
                 properties.set(name, value);
@@ -52,14 +51,20 @@ impl<'a> Machine<'a> {
         }
         flags.iter().for_each(|flag| properties.set(*flag, Val::word("TRUE")));
         self.spend(1000);
+        let directory = Directory { parent: Some(parent), source, binary, properties, ..Default::default() };
+        // The way to a directory reaches its code only through the guard.
+        let (flow, context) = (std::mem::take(&mut self.flow), self.context);
+        self.guard_by(flow);
+        self.context.directory_guard = self.context.guard;
+        let result = self.replay(&directory).unwrap_or_else(|| self.recorded(directory, Self::run_child));
+        (self.flow, self.context) = (flow, context);
+        result
+    }
+
+    fn run_child(&mut self, directory: Directory<'a>) -> Step {
+        let (parent, id) = (self.directory, self.project.directories.len());
         self.project.directories[parent].children.push(id);
-        self.project.directories.push(Directory {
-            parent: Some(parent),
-            source,
-            binary,
-            properties,
-            ..Default::default()
-        });
+        self.project.directories.push(directory);
         let loops = std::mem::take(&mut self.frame.loops);
         let result = self.directory_scoped(|m| {
             m.directory = id;
@@ -72,14 +77,12 @@ impl<'a> Machine<'a> {
     /// Runs the current directory's file, then what waits for its end.
     pub(super) fn run_directory(&mut self) -> Step {
         let (id, source, binary) = (self.directory, self.source_dir(), self.binary_dir());
-        self.project.by_path.entry(source).or_insert(id);
-        self.project.by_path.insert(binary, id);
+        self.project.register(id);
         self.world.make_directory(&path::join(binary, b"CMakeFiles"));
         let file = self.arena.copy(&path::join(source, b"CMakeLists.txt"));
-        self.variables.write(sym::CMAKE_CURRENT_SOURCE_DIR, Val::new(source));
-        self.variables.write(sym::CMAKE_CURRENT_BINARY_DIR, Val::new(binary));
-        self.variables
-            .write(sym::CMAKE_PARENT_LIST_FILE, if self.policy(198) { Val::UNSET } else { Val::new(file) });
+        self.write(sym::CMAKE_CURRENT_SOURCE_DIR, Val::new(source));
+        self.write(sym::CMAKE_CURRENT_BINARY_DIR, Val::new(binary));
+        self.write(sym::CMAKE_PARENT_LIST_FILE, if self.policy(198) { Val::UNSET } else { Val::new(file) });
         self.deferred.open.push(id);
         let result = self.keeping_policies(|m| m.run_file(file).and_then(|()| m.run_deferred()));
         self.deferred.open.pop();

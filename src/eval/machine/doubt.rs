@@ -21,6 +21,7 @@ impl<'a> Machine<'a> {
 
     /// A flow for something that cannot be known at `place`.
     pub fn unknown_at(&mut self, place: Place, reason: impl Into<String>) -> Flow {
+        self.journal.spoil();
         if self.report.reasons.len() < KEPT {
             self.report.reasons.push(Unknown {
                 reason: reason.into(),
@@ -52,9 +53,11 @@ impl<'a> Machine<'a> {
     /// Makes the outcome partial if `flow` is unknown.
     #[inline]
     pub fn taint(&mut self, flow: Flow) {
-        if flow.is_unknown() && self.report.tainted.len() < KEPT && self.report.tainted.last() != Some(&flow)
-        {
-            self.report.tainted.push(flow);
+        if flow.is_unknown() {
+            self.journal.spoil();
+            if self.report.tainted.len() < KEPT && self.report.tainted.last() != Some(&flow) {
+                self.report.tainted.push(flow);
+            }
         }
     }
 

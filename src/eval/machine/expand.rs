@@ -68,6 +68,7 @@ impl<'a> Machine<'a> {
     /// That is not needed while a probe is pending, and would spoil the guesses for the next ones.
     #[cold]
     fn expand_unknown_list(&mut self, list: Val<'a>, values: &mut Vec<Val<'a>>) {
+        self.journal.spoil();
         let before = values.len();
         self.unsure_from = self.unsure_from.min(before);
         self.arena.split_into(list, values);

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use super::call::Frame;
 use super::{Body, Compiled, Machine, Step, Stop, fail};
+use crate::eval::flow::Flow;
 use crate::eval::host::FileKind;
 use crate::eval::path;
 use crate::eval::symbols::sym;
@@ -22,12 +23,12 @@ impl<'a> Machine<'a> {
             true => self.peek(sym::CMAKE_PARENT_LIST_FILE).unwrap_or(Val::UNSET),
             false => includer,
         };
-        self.variables.write(sym::CMAKE_PARENT_LIST_FILE, includer);
+        self.write(sym::CMAKE_PARENT_LIST_FILE, includer);
         let result = match policy_scope {
             true => self.with_policies(None, |m| m.run_file(file)),
             false => self.with_balanced_policies(|m| m.run_file(file)),
         };
-        self.variables.write(sym::CMAKE_PARENT_LIST_FILE, parent);
+        self.write(sym::CMAKE_PARENT_LIST_FILE, parent);
         self.set_list_file(includer.text);
         result
     }
@@ -58,8 +59,8 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn set_list_file(&mut self, file: &'a [u8]) {
-        self.variables.write(sym::CMAKE_CURRENT_LIST_FILE, Val::new(file));
-        self.variables.write(sym::CMAKE_CURRENT_LIST_DIR, Val::new(path::parent(file)));
+        self.write(sym::CMAKE_CURRENT_LIST_FILE, Val::new(file));
+        self.write(sym::CMAKE_CURRENT_LIST_DIR, Val::new(path::parent(file)));
     }
 
     /// Runs a file in the current scope.
@@ -67,14 +68,17 @@ impl<'a> Machine<'a> {
         let body = self.load(file)?;
         let (id, context) = (self.add_file(file), self.context);
         self.set_list_file(file);
-        // The way to a file can depend on options just as a condition does.
-        let decision = self.flow.as_control();
-        if !decision.is_none() {
-            self.context.guard = self.note_condition(decision);
-        }
+        self.guard_by(self.flow);
         let result = self.run_code(id, body, false);
         self.context = context;
         result
+    }
+
+    /// The way to a file can depend on options just as a condition does.
+    pub(super) fn guard_by(&mut self, way: Flow) {
+        if !way.is_none() {
+            self.context.guard = self.note_condition(way.as_control());
+        }
     }
 
     /// The code of a file, compiled the first time that this content is seen.

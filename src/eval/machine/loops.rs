@@ -133,7 +133,7 @@ impl<'a> Machine<'a> {
         };
         self.context = outside;
         for (name, value) in names.iter().zip(before.drain(..)) {
-            self.variables.write(*name, value);
+            self.write(*name, value);
         }
         self.spare_arguments.push(before);
         result

@@ -5,11 +5,13 @@
 
 mod cache;
 mod call;
+mod declared;
 mod directory;
 mod doubt;
 mod expand;
 mod files;
 mod finish;
+mod journal;
 mod loops;
 mod places;
 mod policy;
@@ -26,6 +28,7 @@ use rustc_hash::FxHashMap;
 pub use self::cache::CacheEntry;
 pub use self::call::Command;
 pub use self::directory::Deferred;
+pub use self::journal::{Effect, Fact, Journal, Key, Recording};
 pub use self::places::{Place, Site};
 pub use self::policy::{Policies, policy_number};
 pub use self::run::Body;
@@ -176,6 +179,9 @@ pub struct Setup<'a> {
     pub code: &'a Code,
     pub memory: Memory,
     pub world: World,
+    pub journal: Journal<'a>,
+    /// An earlier evaluation on the same memory and files, whose directories may be reused.
+    pub recording: Option<&'a Recording<'a>>,
 }
 
 pub struct Machine<'a> {
@@ -188,10 +194,14 @@ pub struct Machine<'a> {
     pub world: World,
     cancel: Cancel,
     code: &'a Code,
+    pub journal: Journal<'a>,
+    recording: Option<&'a Recording<'a>>,
+    pub reused_directories: usize,
 
+    /// Not for commands, which go through the methods in `declared`.
     pub project: Project<'a>,
     pub directory: DirectoryId,
-    pub cache: Vec<CacheEntry<'a>>,
+    cache: Vec<CacheEntry<'a>>,
     pub searches: Searches<'a>,
     /// Set while `target_link_libraries` writes names that mean what they do in this directory.
     pub links_from_here: bool,
@@ -236,6 +246,8 @@ pub struct Context {
     /// Those of any scope that are unknown: the command may not run at all.
     pub doubt: Flow,
     pub guard: GuardId,
+    /// What that was at the start of the directory.
+    pub directory_guard: GuardId,
 }
 
 impl<'a> Machine<'a> {

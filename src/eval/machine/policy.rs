@@ -41,7 +41,7 @@ pub fn policy_number(name: &[u8], version: Version) -> Option<u16> {
     number.filter(|number| *number < policy_count(version))
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Policies {
     new: [u64; 4],
     old: [u64; 4],
@@ -140,7 +140,7 @@ impl Machine<'_> {
         let mut wanted = Policies::new_below(policy_count(version.min(self.version)));
         for number in policy_count(version)..policy_count(self.version) {
             let name = format!("CMAKE_POLICY_DEFAULT_CMP{number:04}");
-            let known = self.memory.symbols.find(name.as_bytes());
+            let known = self.find_symbol(name.as_bytes());
             match known.filter(|name| self.peek(*name).is_some()).map(|name| self.text(name).text) {
                 None | Some(b"") => {}
                 Some(default @ (b"NEW" | b"OLD")) => wanted.set(number, default == b"NEW"),

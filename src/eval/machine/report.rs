@@ -15,11 +15,16 @@ pub struct Report {
     pub is_waiting: bool,
     /// Whether there was an error, and if so, whether the first one rests on no unknown.
     pub failed: Option<bool>,
-    /// The open `message(CHECK_START)` texts.
-    pub checks: Vec<String>,
+    checks: Vec<String>,
 }
 
 impl Machine<'_> {
+    /// The open `message(CHECK_START)` texts.
+    pub fn open_checks(&mut self) -> &mut Vec<String> {
+        self.journal.spoil();
+        &mut self.report.checks
+    }
+
     /// Prints something other than an error.
     pub fn message(&mut self, level: Level, text: impl Into<String>, command: &str) {
         let site = if matches!(level, Level::Status | Level::Notice) { Site::default() } else { self.here() };
@@ -35,6 +40,7 @@ impl Machine<'_> {
     /// Reports an error that follows from `flow`. If that is unknown, so is whether CMake gets
     /// here: the outcome becomes partial instead, and the result is false.
     pub fn error_at(&mut self, site: Site, flow: Flow, text: String, command: &str) -> bool {
+        self.journal.spoil();
         if flow.is_unknown() {
             self.taint(flow);
             return false;

@@ -16,15 +16,24 @@ const NESTING_LIMIT: usize = 10_000;
 /// How much work passes between looks at the limits and the cancel flag.
 const CHECK_EVERY: usize = 4096;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Work {
     done: usize,
+    /// The part of that which reused directories stand for.
+    reused: usize,
     next_check: usize,
     /// What is held outside the arena.
     memory: usize,
 }
 
 impl Work {
+    /// Counts what another evaluation did between two points, so that the limits mean the same.
+    pub fn repeat(&mut self, from: Self, to: Self) {
+        self.done += to.done - from.done;
+        self.reused += to.done - from.done;
+        self.memory += to.memory - from.memory;
+    }
+
     #[inline]
     pub fn add_bytes(&mut self, bytes: usize) {
         self.done += bytes >> 6;
@@ -220,13 +229,23 @@ impl<'a> Machine<'a> {
             Err(Stop::Halt)
         } else if self.work.done > WORK_LIMIT {
             Err(self.past_limit(format!("{} million steps", WORK_LIMIT / 1_000_000)))
-        } else if self.arena.size() + self.memory.size(&self.flows) + self.work.memory > MEMORY_LIMIT {
+        } else if self.size() > MEMORY_LIMIT {
             Err(self.past_limit(format!("{} MiB of values", MEMORY_LIMIT >> 20)))
         } else if self.nesting >= NESTING_LIMIT {
             Err(self.past_limit(format!("{NESTING_LIMIT} nested blocks and calls")))
         } else {
             Ok(())
         }
+    }
+
+    fn size(&self) -> usize {
+        let recorded = self.journal.size() + self.world.trail_size();
+        self.arena.size() + self.memory.size(&self.flows) + self.work.memory + recorded
+    }
+
+    /// How much work has really been done, in steps.
+    pub fn steps_run(&self) -> usize {
+        self.work.done - self.work.reused
     }
 
     /// Ends the evaluation rather than let a command make a value of this many bytes.

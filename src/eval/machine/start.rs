@@ -20,7 +20,8 @@ impl<'a> Machine<'a> {
         ["CMAKE_COMMAND", "CMAKE_CTEST_COMMAND", "CMAKE_CPACK_COMMAND", "CMAKE_ROOT"];
 
     pub fn new(setup: Setup<'a>) -> Self {
-        let Setup { mode, cmake, request, cancel, arena, code, mut memory, world } = setup;
+        let Setup { mode, cmake, request, cancel, arena, code, mut memory, world, journal, recording } =
+            setup;
         memory.runs += 1;
         let mut machine = Self {
             flows: std::mem::take(&mut memory.flows),
@@ -33,6 +34,9 @@ impl<'a> Machine<'a> {
             world,
             cancel,
             code,
+            journal,
+            recording,
+            reused_directories: 0,
             project: Default::default(),
             directory: 0,
             cache: Vec::new(),
@@ -144,7 +148,7 @@ impl<'a> Machine<'a> {
             self.set("CMAKE_SCRIPT_MODE_FILE", file);
         }
         if !self.version.at_least(4, 2) {
-            self.variables.write(sym::CMAKE_PARENT_LIST_FILE, Val::new(file));
+            self.write(sym::CMAKE_PARENT_LIST_FILE, Val::new(file));
         }
         let result = self.with_policies(None, |m| m.run_file(file));
         self.conclude(result);

@@ -1,6 +1,8 @@
 //! Reading and writing variables by name.
 
-use super::{Machine, Place};
+use super::scopes::Past;
+use super::{Fact, Machine, Place};
+use crate::eval::clock::Stamp;
 use crate::eval::flow::Flow;
 use crate::eval::symbols::{Spelling, Sym, is_identifier};
 use crate::eval::value::Val;
@@ -97,11 +99,22 @@ impl<'a> Machine<'a> {
         let is_name = |m: &Self, name| m.memory.symbols.spelling(name) != Spelling::Odd || m.is_in_use(name);
         text.symbol().or_else(|| match self.memory.symbols.find(&text) {
             None if is_identifier(&text) => Some(self.symbol(text.text)),
+            None => self.find_symbol(&text),
             found => found.filter(|name| is_name(self, *name)),
         })
     }
 
-    fn is_in_use(&self, name: Sym) -> bool {
+    /// The symbol of a text if it has one. Nothing goes by a name that has none.
+    #[inline]
+    pub fn find_symbol(&self, text: &[u8]) -> Option<Sym> {
+        let found = self.memory.symbols.find(text);
+        if found.is_none() {
+            self.journal.rely(Stamp::default(), || Fact::Unnamed(self.arena.copy(text)));
+        }
+        found
+    }
+
+    pub(super) fn is_in_use(&self, name: Sym) -> bool {
         self.entry(name).is_some() || self.normal(name).is_some() || self.normal_doubt(name).is_unknown()
     }
 
@@ -125,9 +138,8 @@ impl<'a> Machine<'a> {
     /// What `${name}` gives, or [`Val::UNSET`]. The caller takes care of its flow.
     #[inline]
     pub fn read(&mut self, name: Sym) -> Val<'a> {
-        let cell = &self.variables.cells[name.index()];
-        let value = cell.value;
-        if value.if_set().is_some() || (cell.ever_set && cell.entry == 0) {
+        let value = self.binding(name).value;
+        if value.if_set().is_some() || (self.cell(name).entry == 0 && self.was_ever_set(name)) {
             self.work.add_bytes(value.len());
             value
         } else {
@@ -140,7 +152,7 @@ impl<'a> Machine<'a> {
     pub fn read_cache(&mut self, name: Sym) -> Val<'a> {
         let (value, is_input) = match self.entry(name) {
             Some(entry) => (entry.value, entry.is_shown()),
-            None => (Val::UNSET, !self.variables.cells[name.index()].ever_set),
+            None => (Val::UNSET, !self.was_ever_set(name)),
         };
         self.work.add_bytes(value.len());
         if !is_input {
@@ -152,8 +164,9 @@ impl<'a> Machine<'a> {
         }
         let own = if tracks_data { cell.own_flow } else { cell.own_flow.as_control() };
         let flow = self.flows.join(own, value.flow.doubt());
-        if cell.reads < RECORDED_READS {
-            cell.reads += 1;
+        let past = self.past(name);
+        if past.reads < RECORDED_READS {
+            self.set_past(name, Past { reads: past.reads + 1, ..past });
             self.note_read(name);
         }
         value.with_flow(flow)
@@ -192,22 +205,28 @@ impl<'a> Machine<'a> {
     /// The normal variable alone.
     #[inline]
     pub fn normal(&self, name: Sym) -> Option<Val<'a>> {
-        self.variables.cells[name.index()].value.if_set()
+        self.binding(name).value.if_set()
     }
 
     /// The unknowns behind whether, and to what, the normal variable is set.
     pub fn normal_doubt(&self, name: Sym) -> Flow {
-        self.variables.cells[name.index()].value.flow.doubt()
+        self.binding(name).value.flow.doubt()
     }
 
-    /// Where code last set or unset the normal variable, if it ever did.
-    pub fn last_set(&self, name: Sym) -> Option<Place> {
-        let cell = &self.variables.cells[name.index()];
-        cell.ever_set.then_some(cell.last_set)
+    /// Whether code has set or unset a normal variable of this name, in any scope.
+    pub fn was_ever_set(&self, name: Sym) -> bool {
+        self.past(name).ever_set
+    }
+
+    /// Where the normal variable got its value.
+    pub fn set_at(&self, name: Sym) -> Place {
+        self.journal.spoil();
+        self.binding(name).place
     }
 
     /// Names that are set now, as normal variables or in the cache.
     pub fn defined_names(&self) -> impl Iterator<Item = Sym> {
+        self.journal.spoil();
         (0..self.variables.cells.len() as u32).map(Sym).filter(|name| self.peek(*name).is_some())
     }
 
@@ -236,16 +255,16 @@ impl<'a> Machine<'a> {
     pub fn bind(&mut self, name: impl Name, value: Val<'a>) {
         let name = name.destination(self);
         let value = value.with_flow(self.flows.join(value.flow, self.context.control));
-        self.variables.write(name, value);
+        self.write(name, value);
         self.note_write(name, value, self.scope_depth());
     }
 
     /// `set(... PARENT_SCOPE)`; [`Val::UNSET`] unsets.
     pub fn bind_in_parent(&mut self, name: impl Name, value: Val<'a>) {
         let name = name.destination(self);
-        let control = self.flows.join(self.context.control, self.variables.outer_control());
+        let control = self.flows.join(self.context.control, self.outer_control());
         let value = value.with_flow(self.flows.join(value.flow, control));
-        if self.variables.write_in_parent(name, value) {
+        if self.write_in_parent(name, value) {
             self.note_write(name, value, self.scope_depth() - 1);
         } else {
             let text = format!("cannot set {} in a parent scope: there is none", self.name(name));
@@ -255,21 +274,23 @@ impl<'a> Machine<'a> {
 
     #[inline]
     fn note_write(&mut self, name: Sym, value: Val<'a>, depth: usize) {
-        let cell = &mut self.variables.cells[name.index()];
-        let was_input = !cell.ever_set && cell.reads > 0;
-        (cell.ever_set, cell.last_set) = (true, self.place);
-        if cell.entry != 0 || was_input {
+        let Past { ever_set, reads } = self.past(name);
+        if !ever_set {
+            self.set_past(name, Past { ever_set: true, reads });
+        }
+        if self.cell(name).entry != 0 || (!ever_set && reads > 0) {
             self.note_shadow(name, value, depth);
         }
     }
 
     /// Marks a variable, keeping its value, as possibly changed by code that was not run.
     pub fn cast_doubt(&mut self, name: Sym, doubt: Flow, in_parent: bool) {
-        let value = self.variables.cells[name.index()].value;
+        let value = self.binding(name).value;
         if in_parent {
-            self.variables.write_in_parent(name, value.with_flow(doubt));
+            self.write_in_parent(name, value.with_flow(doubt));
         } else {
-            self.variables.write(name, value.with_flow(self.flows.join(value.flow, doubt)));
+            let flow = self.flows.join(value.flow, doubt);
+            self.write(name, value.with_flow(flow));
         }
     }
 

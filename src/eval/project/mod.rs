@@ -2,11 +2,14 @@
 
 mod properties;
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::properties::Properties;
+pub use self::properties::{Owner, Properties, Write};
 use super::machine::{Policies, Site};
 use super::symbols::Sym;
+use super::trace::GuardId;
 use super::value::Val;
 use crate::model::TargetKind;
 
@@ -23,14 +26,20 @@ pub struct Project<'a> {
     pub generated: FxHashMap<&'a [u8], DirectoryId>,
     /// Commands that only the generate step acts on.
     pub rules: Vec<Rule<'a>>,
+    pub common: Arc<Common<'a>>,
+    /// Directories by source path, and by binary path.
+    pub by_path: FxHashMap<&'a [u8], DirectoryId>,
+}
+
+/// What any command may go by, and few change.
+#[derive(Clone, Default, PartialEq)]
+pub struct Common<'a> {
     /// The files that `export` writes.
     pub exported_files: FxHashSet<&'a [u8]>,
     /// In the order in which they were enabled.
     pub languages: Vec<&'a [u8]>,
     /// From `define_property`, by scope word and name.
     pub definitions: FxHashMap<(&'a [u8], Sym), Definition<'a>>,
-    /// Directories by source path, and by binary path.
-    pub by_path: FxHashMap<&'a [u8], DirectoryId>,
 }
 
 pub type DirectoryId = usize;
@@ -42,7 +51,7 @@ pub struct Named {
     pub is_alias: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Directory<'a> {
     pub parent: Option<DirectoryId>,
     pub children: Vec<DirectoryId>,
@@ -54,8 +63,8 @@ pub struct Directory<'a> {
     /// each with the number of directories that existed when it was made.
     pub local_names: FxHashMap<Sym, (Named, usize)>,
     /// The properties of source files, by collapsed path under the source directory.
-    pub sources: FxHashMap<&'a [u8], Properties<'a>>,
-    pub tests: FxHashMap<&'a [u8], Properties<'a>>,
+    pub sources: Arc<FxHashMap<&'a [u8], Properties<'a>>>,
+    pub tests: Arc<FxHashMap<&'a [u8], Properties<'a>>>,
     pub test_names: Vec<&'a [u8]>,
     /// As they stood at its end.
     pub policies: Policies,
@@ -63,12 +72,14 @@ pub struct Directory<'a> {
     pub own_policies: Policies,
 }
 
+#[derive(Clone)]
 pub struct Target<'a> {
     pub name: &'a [u8],
     pub kind: TargetKind,
     pub imported: bool,
     pub directory: DirectoryId,
     pub site: Site,
+    pub guard: GuardId,
     pub policies: Policies,
     /// SOURCES, LINK_LIBRARIES and the like hold their text as written, with expressions.
     pub properties: Properties<'a>,
@@ -79,6 +90,18 @@ pub struct Target<'a> {
     /// Whether `target_link_libraries` was called with keywords; `None` before the first call.
     pub keyword_links: Option<bool>,
     pub file_sets: Vec<FileSet<'a>>,
+}
+
+/// What commands may know of any target, whichever directory made it.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Outline<'a> {
+    pub name: &'a [u8],
+    pub kind: TargetKind,
+    pub imported: bool,
+    pub has_file_sets: bool,
+    /// The paths of its directory.
+    pub source: &'a [u8],
+    pub binary: &'a [u8],
 }
 
 /// What one call added to a file set.
@@ -111,6 +134,7 @@ pub struct Span {
     pub directory: u32,
 }
 
+#[derive(Clone, Copy)]
 pub struct Rule<'a> {
     pub kind: RuleKind,
     pub directory: DirectoryId,
@@ -131,7 +155,7 @@ pub enum RuleKind {
     GenerateFile,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Definition<'a> {
     pub inherited: bool,
     pub brief: Val<'a>,
@@ -153,6 +177,52 @@ impl<'a> Project<'a> {
         }
         self.names.get(&name).copied()
     }
+
+    pub fn outline(&self, index: TargetIndex) -> Outline<'a> {
+        let Target { name, kind, imported, directory, ref file_sets, .. } = self.targets[index];
+        let Directory { source, binary, .. } = self.directories[directory];
+        Outline { name, kind, imported, has_file_sets: !file_sets.is_empty(), source, binary }
+    }
+
+    /// Makes a directory known by its paths.
+    pub fn register(&mut self, id: DirectoryId) {
+        let Directory { source, binary, .. } = self.directories[id];
+        self.by_path.entry(source).or_insert(id);
+        self.by_path.insert(binary, id);
+    }
+
+    pub fn is_binary_directory(&self, path: &[u8]) -> bool {
+        self.by_path.get(path).is_some_and(|id| self.directories[*id].binary == path)
+    }
+
+    /// The value or [`Val::UNSET`].
+    #[inline]
+    pub fn property(&self, owner: Owner<'a>, name: Sym) -> Val<'a> {
+        let properties = match owner {
+            Owner::Global => Some(&self.global),
+            Owner::Directory(id) => Some(&self.directories[id].properties),
+            Owner::Target(index) => Some(&self.targets[index].properties),
+            Owner::Source(id, path) => self.directories[id].sources.get(path),
+            Owner::Test(id, test) => self.directories[id].tests.get(test),
+            Owner::Cache(_) | Owner::Other => None,
+        };
+        properties.map_or(Val::UNSET, |properties| properties.raw(name))
+    }
+
+    #[inline]
+    pub fn set_property(&mut self, owner: Owner<'a>, name: Sym, value: Val<'a>) {
+        let properties = match owner {
+            Owner::Global => &mut self.global,
+            Owner::Directory(id) => &mut self.directories[id].properties,
+            Owner::Target(index) => &mut self.targets[index].properties,
+            Owner::Source(id, path) => {
+                Arc::make_mut(&mut self.directories[id].sources).entry(path).or_default()
+            }
+            Owner::Test(id, test) => Arc::make_mut(&mut self.directories[id].tests).entry(test).or_default(),
+            Owner::Cache(_) | Owner::Other => return,
+        };
+        properties.set(name, value);
+    }
 }
 
 impl<'a> Target<'a> {
@@ -167,6 +237,7 @@ impl<'a> Target<'a> {
             name,
             kind,
             imported: false,
+            guard: GuardId::default(),
             directory,
             site,
             policies,

@@ -2,13 +2,35 @@
 
 use rustc_hash::FxHashMap;
 
+use super::{DirectoryId, TargetIndex};
 use crate::eval::symbols::Sym;
 use crate::eval::value::Val;
 
 /// A scan beats hashing for the dozen properties that most owners have.
 const SCAN_LIMIT: usize = 48;
 
-#[derive(Clone, Default)]
+/// What a property belongs to.
+#[derive(Clone, Copy)]
+pub enum Owner<'a> {
+    Global,
+    Directory(DirectoryId),
+    Target(TargetIndex),
+    Source(DirectoryId, &'a [u8]),
+    Test(DirectoryId, &'a [u8]),
+    Cache(Sym),
+    /// An installed file or a file set: nothing in an outcome depends on their properties.
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Write {
+    Replace,
+    AppendItems,
+    AppendText,
+    PrependItems,
+}
+
+#[derive(Clone, Default, PartialEq)]
 pub struct Properties<'a> {
     values: Vec<(Sym, Val<'a>)>,
     /// Positions of the values past the first `SCAN_LIMIT`.

@@ -24,7 +24,6 @@ impl Machine<'_> {
         let mut builder = Builder { m: self, guards: FxHashMap::default(), options: FxHashMap::default() };
         let name = |name: &Sym| self.memory.symbols.string(*name);
         let tools = builder.missing_tools();
-        let target = |index: usize| Arc::from(self.project.targets[index].name.to_str_lossy());
         let is_list = |record: &Record| {
             record.uses.kept.iter().any(|(how, ..)| matches!(how, How::Iterated | How::StandsFor(_)))
         };
@@ -44,10 +43,8 @@ impl Machine<'_> {
                 })
                 .collect(),
             searches: recorder.searches.iter().map(|record| builder.search(record, &tools)).collect(),
-            targets: recorder
-                .targets
-                .iter()
-                .map(|(index, guard)| (target(*index), builder.guard(*guard)))
+            targets: (self.project.targets.iter())
+                .map(|target| (Arc::from(target.name.to_str_lossy()), builder.guard(target.guard)))
                 .collect(),
             errors: recorder.errors.iter().map(|origin| builder.cause(*origin)).collect(),
             downloads: (recorder.downloads.iter())

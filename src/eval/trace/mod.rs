@@ -4,24 +4,27 @@
 //! [`Provenance`](crate::model::Provenance) is turned into names and locations.
 
 mod finish;
+mod notes;
 mod peek;
 mod uses;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::notes::Event;
+pub use self::notes::{Note, Summary};
 pub use self::uses::Comparison;
 use self::uses::Uses;
 use super::commands::Searched;
 use super::flow::Flow;
 use super::machine::{Machine, Place, Site};
-use super::project::{DirectoryId, TargetIndex};
+use super::project::DirectoryId;
 use super::symbols::{Spelling, Sym};
 use super::table::Table;
 use super::value::Val;
 use crate::model::{EntryType, OverrideKind, SearchKind};
 
 /// How many overrides of one variable are kept, apart from the latest.
-const OVERRIDES: usize = 24;
+const OVERRIDES: u8 = 24;
 
 /// Each condition with its place and the one around it.
 pub type Guards = Table<(Place, Flow, GuardId)>;
@@ -30,7 +33,6 @@ pub type Guards = Table<(Place, Flow, GuardId)>;
 pub struct Recorder<'a> {
     records: FxHashMap<Sym, Record<'a>>,
     errors: Vec<Origin>,
-    targets: Vec<(TargetIndex, GuardId)>,
     subdirectories: Vec<(&'a [u8], Origin)>,
     downloads: Vec<(&'a [u8], Origin)>,
     searches: Vec<SearchRecord<'a>>,
@@ -43,7 +45,8 @@ pub struct Recorder<'a> {
     /// For a flow, the variables whose text it holds.
     sources: FxHashMap<Flow, &'a [Sym]>,
     /// Some of the values whose truth was tested, by flow: the same few options are tested all the time.
-    truths: Vec<Val<'a>>,
+    /// Each counts only until there is a new record or directory, so it has the number of those.
+    truths: Vec<(Val<'a>, usize)>,
     /// The addresses of the files that were looked into.
     peeked: FxHashSet<usize>,
     /// Variables that some code sets, or would if it were reached.
@@ -52,7 +55,7 @@ pub struct Recorder<'a> {
     relabelling: bool,
 }
 
-type Texts<'a> = Vec<&'a [u8]>;
+type Texts<'a> = &'a [&'a [u8]];
 
 /// The innermost enclosing condition that depends on options, by its number among the guards.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -75,6 +78,7 @@ struct Record<'a> {
     uses: Uses<'a>,
 }
 
+#[derive(Clone, Copy)]
 struct DependentRecord<'a> {
     help: Val<'a>,
     default: Val<'a>,
@@ -95,8 +99,8 @@ impl<'a> Machine<'a> {
         Origin { site: self.here(), flow, guard: self.context.guard }
     }
 
-    fn record(&mut self, name: Sym) -> &mut Record<'a> {
-        self.recorder.records.entry(name).or_default()
+    fn is_declared(&self, name: Sym) -> bool {
+        self.summary(name).is_some_and(|record| record.is_declared)
     }
 
     /// Whether the name is that of a cache entry that a user may set.
@@ -117,9 +121,7 @@ impl<'a> Machine<'a> {
     pub fn note_read(&mut self, name: Sym) {
         let may_be_input = || self.tracks_data(name) && !self.is_in_standard_module();
         if self.is_option(name) || may_be_input() {
-            let place = self.blamed_place();
-            let reads = &mut self.record(name).reads;
-            reads.extend((!reads.contains(&place)).then_some(place));
+            self.tell(Event::Read(name, self.blamed_place()));
         }
     }
 
@@ -132,18 +134,17 @@ impl<'a> Machine<'a> {
             self.note_hidden(name, value);
         } else if self.is_option(name) {
             // Functions and directories set the usual variables over and over, to no lasting effect.
-            let is_crowded = |record: &Record| record.overrides.len() >= OVERRIDES;
-            if scope_depth == 0 || !self.recorder.records.get(&name).is_some_and(is_crowded) {
+            if scope_depth == 0 || self.summary(name).is_none_or(|record| record.overrides < OVERRIDES) {
                 self.add_override(name, OverrideKind::Shadowed, value);
                 if scope_depth == self.scope_depth() {
                     self.relabel(name, value, Flow::as_control);
                 }
             }
-        } else if self.recorder.records.contains_key(&name)
+        } else if self.summary(name).is_some()
             && !self.flows.variables(self.innermost_decision()).contains(&name)
         {
             // Under `if(NOT DEFINED name)` it would only be the default of an input.
-            self.recorder.assigned.insert(name);
+            self.tell(Event::Assigned(name));
         }
     }
 
@@ -152,14 +153,10 @@ impl<'a> Machine<'a> {
     }
 
     fn note_hidden(&mut self, name: Sym, value: Val<'a>) {
-        let decision = self.innermost_decision();
-        let Some(dependent) = self.recorder.records.get_mut(&name).and_then(|it| it.dependent.as_mut())
-        else {
-            return;
-        };
-        dependent.forced = Some(value);
-        dependent.origin.flow = self.flows.join(dependent.origin.flow, decision);
-        self.relabel(name, value, |own| own);
+        if self.summary(name).is_some_and(|record| record.is_dependent) {
+            self.tell(Event::Hidden(name, value, self.innermost_decision()));
+            self.relabel(name, value, |own| own);
+        }
     }
 
     /// Makes what follows from a variable that hides an option count as following from the option.
@@ -172,8 +169,10 @@ impl<'a> Machine<'a> {
         self.recorder.relabelling = false;
     }
 
+    /// Within the directory.
     fn innermost_decision(&self) -> Flow {
-        self.guard(self.context.guard).map_or(Flow::NONE, |(_, flow, _)| flow)
+        let guard = Some(self.context.guard).filter(|guard| *guard != self.context.directory_guard);
+        guard.and_then(|guard| self.guard(guard)).map_or(Flow::NONE, |(_, flow, _)| flow)
     }
 
     fn guard(&self, id: GuardId) -> Option<(Place, Flow, GuardId)> {
@@ -183,9 +182,7 @@ impl<'a> Machine<'a> {
     fn add_override(&mut self, name: Sym, kind: OverrideKind, value: Val<'a>) {
         // A normal variable carries the flow of its conditions too; the guard has those.
         let origin = self.origin(self.flow);
-        let overrides = &mut self.record(name).overrides;
-        overrides.truncate(OVERRIDES);
-        overrides.push((kind, value, origin));
+        self.tell(Event::Override(name, kind, value, origin));
     }
 
     /// `option`, `set(CACHE)` or a search, before it changes the entry.
@@ -194,9 +191,9 @@ impl<'a> Machine<'a> {
         if !is_shown && !self.is_option(name) {
             return;
         }
-        if self.record(name).declaration.is_none() {
-            let declaration = (value, self.origin(value.flow), self.directory);
-            self.record(name).declaration = Some(declaration);
+        if !self.is_declared(name) {
+            let origin = self.origin(value.flow);
+            self.tell(Event::Declaration(name, value, origin, self.directory));
             self.note_earlier_shadow(name);
         }
         let is_same = self.entry(name).is_some_and(|entry| entry.value.text == value.text);
@@ -208,12 +205,13 @@ impl<'a> Machine<'a> {
 
     /// A variable that was set before its entry existed went unnoticed, and so did its conditions.
     fn note_earlier_shadow(&mut self, name: Sym) {
-        let Some((value, place)) = self.normal(name).zip(self.last_set(name)) else { return };
-        if self.record(name).overrides.is_empty() {
+        let Some(value) = self.normal(name).filter(|_| self.was_ever_set(name)) else { return };
+        if self.summary(name).is_none_or(|record| record.overrides == 0) {
+            let place = self.set_at(name);
             let running = std::mem::replace(&mut self.place, place);
             let origin = Origin { site: self.here(), flow: value.flow, guard: GuardId::default() };
             self.place = running;
-            self.record(name).overrides.push((OverrideKind::Shadowed, value, origin));
+            self.tell(Event::Override(name, OverrideKind::Shadowed, value, origin));
         }
     }
 
@@ -227,12 +225,11 @@ impl<'a> Machine<'a> {
             "CMAKE_REQUIRED_LINK_OPTIONS",
         ];
         let is_result = |name: &Sym| self.entry(*name).is_some_and(|entry| entry.ty == EntryType::Internal);
-        let Some(name) = self.memory.symbols.find(name).filter(is_result) else { return };
-        if !self.recorder.checks.contains_key(&name) {
-            let text = |name: &&str| Some(self.peek(self.memory.symbols.find(name.as_bytes())?)?.text);
-            let texts = |names: &[&str]| names.iter().filter_map(text).collect();
-            let flags = (texts(&REQUIRED), texts(&["CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS"]));
-            self.recorder.checks.insert(name, flags);
+        let Some(name) = self.find_symbol(name).filter(is_result) else { return };
+        if !self.has_noted_check(name) {
+            let text = |name: &&str| Some(self.peek(self.find_symbol(name.as_bytes())?)?.text);
+            let texts = |names: &[&str]| self.arena.copy(&Vec::from_iter(names.iter().filter_map(text)));
+            self.tell(Event::Check(name, texts(&REQUIRED), texts(&["CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS"])));
         }
     }
 
@@ -245,8 +242,7 @@ impl<'a> Machine<'a> {
     pub fn note_dependent_option(&mut self, args: &[Val<'a>]) {
         let &[name, help, default, condition, ..] = args else { return };
         let (name, origin) = (self.symbol(name), self.origin(condition.flow));
-        self.record(name).dependent =
-            Some(DependentRecord { help, default, condition, forced: None, origin });
+        self.tell(Event::Dependent(name, origin, self.arena.one([help, default, condition])));
     }
 
     /// The guard for code that runs because of `decision`.
@@ -254,25 +250,38 @@ impl<'a> Machine<'a> {
         GuardId(self.memory.guards.number((self.place, decision, self.context.guard)))
     }
 
+    /// The same conditions, with those of `outer[0]` around them replaced by those of `outer[1]`.
+    pub fn regraft(&mut self, guard: GuardId, outer: [GuardId; 2]) -> GuardId {
+        if outer[0] == outer[1] {
+            return guard;
+        }
+        let chain = std::iter::successors(Some(guard), |inner| Some(self.guard(*inner)?.2));
+        let inner: Vec<_> = chain.take_while(|id| *id != outer[0]).filter_map(|id| self.guard(id)).collect();
+        let add = |around, &(place, flow, _)| GuardId(self.memory.guards.number((place, flow, around)));
+        inner.iter().rev().fold(outer[1], add)
+    }
+
     pub fn note_error(&mut self, site: Site, flow: Flow) {
         self.recorder.errors.push(Origin { site, flow, guard: self.context.guard });
     }
 
-    pub fn note_target(&mut self, target: TargetIndex) {
-        self.recorder.targets.push((target, self.context.guard));
-    }
-
     pub fn note_subdirectory(&mut self, source: &'a [u8]) {
         let origin = self.origin(self.flow);
-        self.recorder.subdirectories.push((source, origin));
+        self.tell(Event::Subdirectory(source, origin));
     }
 
     pub fn note_download(&mut self, url: &[u8]) {
+        self.journal.spoil();
         let download = (self.arena.copy(url), self.origin(self.flow));
         self.recorder.downloads.push(download);
     }
 
+    pub fn is_searching(&self) -> bool {
+        self.recorder.searching.is_some()
+    }
+
     pub fn begin_search(&mut self, kind: SearchKind) -> usize {
+        self.journal.spoil();
         let (index, origin) = (self.recorder.searches.len(), self.origin(self.flow));
         let parent = self.recorder.searching.replace(index);
         self.recorder.searches.push(SearchRecord { kind, parent, origin, searched: Searched::default() });

@@ -1,7 +1,6 @@
 //! Looks into code that does not run, for the choices that it would test an option for.
 
-use std::sync::atomic::Ordering::Relaxed;
-
+use super::Event;
 use super::uses::How;
 use crate::eval::flow::Flow;
 use crate::eval::machine::{Machine, Place};
@@ -14,11 +13,8 @@ impl<'a> Machine<'a> {
     /// An `if` whose conditions depend on something, before the branch that is taken runs.
     #[inline]
     pub fn note_branches(&mut self, chain: &'a If) {
-        if chain.peeked_in.load(Relaxed) == self.memory.runs {
-            return;
-        }
-        chain.peeked_in.store(self.memory.runs, Relaxed);
-        if !self.is_in_standard_module() {
+        if !self.is_in_standard_module() && !self.has_peeked_into(chain) {
+            self.tell(Event::Peeked(chain));
             self.peek_into(chain);
             self.note_lazy_default(&chain.branches[0]);
         }
@@ -32,7 +28,7 @@ impl<'a> Machine<'a> {
             let is_plain = *not.raw == *b"NOT" && (test.len() == 2 || *test[1].raw == *b"DEFINED");
             let name =
                 name.raw.strip_prefix(b"CACHE{").and_then(|it| it.strip_suffix(b"}")).unwrap_or(&name.raw);
-            absent.push(self.memory.symbols.find(name).filter(|_| is_plain)?);
+            absent.push(self.find_symbol(name).filter(|_| is_plain)?);
         }
         let mut calls = branch.body.iter().map(|statement| match &statement.kind {
             Kind::Call(call) => Some((call, statement.line)),
@@ -43,7 +39,7 @@ impl<'a> Machine<'a> {
         let name = self.assigned_by(call).filter(|name| absent.contains(name) && self.is_option(*name))?;
         let others_hold =
             absent.iter().all(|other| *other == name || self.peek(*other).is_none_or(|it| is_off(&it)));
-        let has_default = self.record(name).declaration.is_some_and(|(default, ..)| !default.is_empty());
+        let has_default = self.summary(name).is_some_and(|record| record.has_default);
         let values = call.args.get(1..call.args.iter().position(|arg| *arg.raw == *b"CACHE")?)?;
         if has_default || !others_hold {
             return None;
@@ -64,9 +60,9 @@ impl<'a> Machine<'a> {
             flow = self.flows.join(flow, own);
         }
         let running = std::mem::replace(&mut self.place.line, line);
-        let declaration = (Val::new(self.arena.join(&items, b";")), self.origin(flow), self.directory);
+        let origin = self.origin(flow);
         self.place.line = running;
-        self.record(name).declaration = Some(declaration);
+        self.tell(Event::Declaration(name, Val::new(self.arena.join(&items, b";")), origin, self.directory));
         Some(())
     }
 
@@ -88,14 +84,14 @@ impl<'a> Machine<'a> {
 
     /// A file is about to run.
     pub fn note_file(&mut self, body: &'a [Statement]) {
-        if self.recorder.peeked.insert(body.as_ptr().addr()) && !self.is_in_standard_module() {
-            self.note_assignments(body, &[]);
+        if !self.is_in_standard_module() {
+            self.tell(Event::File(body));
         }
     }
 
     /// A variable that code sets is the project's own business, unless that is only the default of
     /// what the enclosing `if` asks about.
-    fn note_assignments(&mut self, body: &'a [Statement], around: &[Branch]) {
+    pub(super) fn note_assignments(&mut self, body: &'a [Statement], around: &[Branch]) {
         for statement in body {
             match &statement.kind {
                 Kind::Call(call) => {
@@ -144,8 +140,8 @@ impl<'a> Machine<'a> {
     /// Whether it is a recorded option or input of the project whose value is free text.
     fn takes_words(&self, name: Sym) -> bool {
         let is_text = |ty| matches!(ty, EntryType::String | EntryType::Uninitialized);
-        self.recorder.records.contains_key(&name)
-            && self.entry(name).map_or(self.last_set(name).is_none(), |entry| is_text(entry.ty))
+        self.summary(name).is_some()
+            && self.entry(name).map_or(!self.was_ever_set(name), |entry| is_text(entry.ty))
             && self.memory.symbols.spelling(name) != Spelling::Reserved
     }
 

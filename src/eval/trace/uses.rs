@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::Event;
 use crate::eval::flow::{Flow, Variables};
 use crate::eval::machine::{Machine, Place};
 use crate::eval::symbols::{Spelling, Sym, sym};
@@ -44,7 +45,7 @@ pub(super) struct Uses<'a> {
 }
 
 impl<'a> Uses<'a> {
-    fn add(&mut self, how: How<'a>, subject: &'a [u8], place: Place, value: &[u8]) {
+    pub(super) fn add(&mut self, how: How<'a>, subject: &'a [u8], place: Place, value: &[u8]) {
         let count = match how {
             How::Consumed(_) => &mut self.consumed,
             How::NamesVariable => &mut self.named,
@@ -91,7 +92,7 @@ impl<'a> Machine<'a> {
             names.retain(|name| self.memory.symbols.spelling(*name) != Spelling::Reserved);
             self.arena.copy(&names)
         });
-        names.iter().copied().filter(|name| self.recorder.records.contains_key(name)).collect()
+        names.iter().copied().filter(|name| self.summary(*name).is_some()).collect()
     }
 
     fn holds_an_option(&mut self, value: Val<'a>) -> bool {
@@ -110,7 +111,7 @@ impl<'a> Machine<'a> {
         let is_list = |ty| matches!(ty, EntryType::String | EntryType::Uninitialized);
         let value =
             self.entry(name).filter(|entry| is_list(entry.ty)).map_or(&[][..], |entry| entry.value.text);
-        self.record(name).uses.add(how, subject, place, value);
+        self.tell(Event::Use(name, how, subject, place, value));
     }
 
     /// A variable was read or written by a name that was computed.
@@ -126,13 +127,8 @@ impl<'a> Machine<'a> {
             self.note_check(name);
         }
         if flow.has_data() && !self.sources(flow).is_empty() {
-            let is_declared =
-                |name| self.recorder.records.get(&name).is_some_and(|it| it.declaration.is_some());
-            let exists = self
-                .memory
-                .symbols
-                .find(name)
-                .is_some_and(|it| self.last_set(it).is_some() || is_declared(it));
+            let exists =
+                self.find_symbol(name).is_some_and(|it| self.was_ever_set(it) || self.is_declared(it));
             let name = self.arena.text(name).with_flow(flow);
             self.add_uses(name, How::NamesVariable);
             if exists {
@@ -156,10 +152,10 @@ impl<'a> Machine<'a> {
 
     fn was_tested(&mut self, subject: Val<'a>) -> bool {
         const SLOTS: usize = 509;
-        self.recorder.truths.resize(SLOTS, Val::UNSET);
-        let last =
-            std::mem::replace(&mut self.recorder.truths[subject.flow.token() as usize % SLOTS], subject);
-        last.flow == subject.flow && std::ptr::eq(last.text, subject.text)
+        let era = self.recorder.records.len() + self.project.directories.len();
+        self.recorder.truths.resize(SLOTS, (Val::UNSET, 0));
+        let slot = &mut self.recorder.truths[subject.flow.token() as usize % SLOTS];
+        std::mem::replace(slot, (subject, era)) == (subject, era)
     }
 
     pub fn note_relation(&mut self, operator: Sym, left: Val<'a>, right: Val<'a>) {

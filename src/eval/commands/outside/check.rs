@@ -136,7 +136,7 @@ impl<'a> Check<'_, 'a> {
         let (own, facts) = (own_directory(m), facts_dir(m));
         let mut files = vec![("build/CMakeCache.txt".into(), driver_cache(m))];
         let mut languages = Vec::new();
-        let enabled: Vec<_> = m.project.languages.iter().map(|language| language.to_str_lossy()).collect();
+        let enabled: Vec<_> = m.common().languages.iter().map(|language| language.to_str_lossy()).collect();
         for language in [None].into_iter().chain(enabled.iter().map(Some)) {
             let name = language.map_or("CMakeSystem.cmake".into(), |language| facts_name(language));
             let file = path::join(&facts, name.as_bytes());
@@ -282,13 +282,12 @@ fn import_targets<'a>(m: &mut Machine<'a>, script: &mut Script, args: &[Val<'a>]
         Keywords::new(args, &["LINK_LIBRARIES"]).all("LINK_LIBRARIES").map(|it| it.text).collect();
     let (mut seen, mut aliases) = (Vec::new(), Vec::new());
     while let Some(name) = unvisited.pop() {
-        let found = m.memory.symbols.find(name).and_then(|name| m.project.lookup(name, m.directory));
-        let Some(named) = found.filter(|it| m.project.targets[it.target].imported && !seen.contains(&name))
-        else {
+        let found = m.find_target(Val::new(name));
+        let Some(named) = found.filter(|it| m.outline(it.target).imported && !seen.contains(&name)) else {
             continue;
         };
         seen.push(name);
-        let target = &m.project.targets[named.target];
+        let target = m.target(named.target);
         if named.is_alias {
             aliases.push([name, b"ALIAS", target.name]);
             unvisited.push(target.name);

@@ -258,12 +258,13 @@ fn is_defined(m: &mut Machine<'_>, name: &str) -> bool {
 }
 
 fn is_enabled(m: &Machine<'_>, language: &str) -> bool {
-    m.project.languages.contains(&language.as_bytes())
+    m.common().languages.contains(&language.as_bytes())
 }
 
 fn mark_enabled(m: &mut Machine<'_>, language: &str) {
     if !is_enabled(m, language) {
-        m.project.languages.push(m.arena.copy(language.as_bytes()));
+        let language = m.arena.copy(language.as_bytes());
+        m.common_mut().languages.push(language);
     }
 }
 

@@ -262,7 +262,7 @@ pub fn question(m: &mut Machine<'_>, commands: Vec<Vec<Value>>, directory: Optio
     let is_detection =
         module.is_some_and(|module| DETECTION.iter().any(|start| module.starts_with_str(start)));
     let (kind, base) = if is_detection {
-        (Kind::Detection, m.project.directories[0].binary)
+        (Kind::Detection, m.directory_at(0).binary)
     } else {
         (Kind::Process, m.working_dir())
     };

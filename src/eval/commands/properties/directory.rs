@@ -15,7 +15,7 @@ impl<'a> Machine<'a> {
         if *full == *self.source_dir() {
             Some(self.directory)
         } else {
-            self.project.by_path.get(&*full).copied()
+            self.whole_project().by_path.get(&*full).copied()
         }
     }
 
@@ -28,24 +28,23 @@ impl<'a> Machine<'a> {
 }
 
 pub fn computed<'a>(m: &mut Machine<'a>, id: DirectoryId, name: Sym) -> Option<Val<'a>> {
-    let (directories, targets) = (&m.project.directories, &m.project.targets);
-    let directory = &directories[id];
+    let directory = m.directory_at(id);
     let list = |items: Vec<&[u8]>| Val::new(m.arena.join(&items, b";"));
     let names = |imported| {
         directory
             .targets
             .iter()
-            .map(|index| &targets[*index])
+            .map(|index| m.target(*index))
             .filter(move |target| target.imported == imported)
     };
     Some(match m.memory.symbols.name(name) {
         b"SOURCE_DIR" => Val::new(directory.source),
         b"BINARY_DIR" => Val::new(directory.binary),
         b"PARENT_DIRECTORY" => {
-            directory.parent.map_or(Val::EMPTY, |parent| Val::new(directories[parent].source))
+            directory.parent.map_or(Val::EMPTY, |parent| Val::new(m.directory_at(parent).source))
         }
         b"SUBDIRECTORIES" => {
-            list(directory.children.iter().map(|child| directories[*child].source).collect())
+            list(directory.children.iter().map(|child| m.directory_at(*child).source).collect())
         }
         b"BUILDSYSTEM_TARGETS" => list(names(false).map(|target| target.name).collect()),
         b"IMPORTED_TARGETS" => list(names(true).map(|target| target.name).collect()),

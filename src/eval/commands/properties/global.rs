@@ -14,13 +14,11 @@ pub fn computed<'a>(m: &mut Machine<'a>, name: Sym) -> Option<Val<'a>> {
         b"IN_TRY_COMPILE" => flag(false),
         b"GENERATOR_IS_MULTI_CONFIG" => flag(m.is_multi_config()),
         b"ENABLED_LANGUAGES" => {
-            let mut languages = m.project.languages.clone();
+            let mut languages = m.common().languages.clone();
             languages.sort_unstable();
             Val::new(m.arena.join(&languages, b";"))
         }
-        b"CACHE_VARIABLES" => {
-            sorted_names(m, m.cache.iter().filter(|entry| entry.exists()).map(|entry| entry.name))
-        }
+        b"CACHE_VARIABLES" => sorted_names(m, m.entry_names()),
         b"COMMANDS" => sorted_names(m, m.command_names().map(|(name, _)| name)),
         b"COMPONENTS" => Val::EMPTY.with_flow(m.unknown("the global property COMPONENTS is not modelled")),
         text if text.starts_with(b"CMAKE_") && text.ends_with(b"_KNOWN_FEATURES") => {
@@ -39,7 +37,7 @@ pub fn sorted_names<'a>(m: &Machine<'a>, names: impl Iterator<Item = Sym>) -> Va
 
 impl Machine<'_> {
     pub fn is_multi_config(&self) -> bool {
-        let generator = self.memory.symbols.find(b"CMAKE_GENERATOR").and_then(|name| self.entry(name));
+        let generator = self.find_symbol(b"CMAKE_GENERATOR").and_then(|name| self.entry(name));
         let is_multi = |name: &[u8]| {
             name == b"Ninja Multi-Config" || name == b"Xcode" || name.starts_with(b"Visual Studio")
         };

@@ -8,7 +8,8 @@ mod target;
 pub use self::source::GUESSED_EXTENSIONS;
 use super::{Builtin, Class, Keywords};
 use crate::eval::machine::{Machine, Name, Step, fail};
-use crate::eval::project::{Definition, DirectoryId, TargetIndex};
+use crate::eval::project::{Definition, TargetIndex};
+pub use crate::eval::project::{Owner, Write};
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
 
@@ -27,117 +28,69 @@ pub const COMMANDS: &[Builtin] = &[
     Builtin::project("set_tests_properties", Class::Careful, |m, args| set_many(m, "TEST", args)),
 ];
 
-/// What a property belongs to.
-#[derive(Clone, Copy)]
-pub enum Owner<'a> {
-    Global,
-    Directory(DirectoryId),
-    Target(TargetIndex),
-    Source(DirectoryId, &'a [u8]),
-    Test(DirectoryId, &'a [u8]),
-    Cache(Sym),
-    /// An installed file or a file set: nothing in an outcome depends on their properties.
-    Other,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Write {
-    Replace,
-    AppendItems,
-    AppendText,
-    PrependItems,
-}
-
 impl<'a> Machine<'a> {
     /// Writes a property as a result of the running command. [`Val::UNSET`] removes it.
     pub fn write_property(&mut self, owner: Owner<'a>, name: Sym, how: Write, value: Val<'a>) -> Step {
         if how != Write::Replace && value.is_empty() && !value.flow.is_unknown() {
             return Ok(());
         }
-        let old = if how == Write::Replace { Val::UNSET } else { self.stored_property(owner, name) };
-        let new = match how {
-            Write::Replace => value,
-            _ if value.is_empty() => old,
-            Write::AppendItems
-                if old.if_set().is_some()
-                    && matches!(owner, Owner::Target(_))
-                    && target::keeps_empty_items(name) =>
-            {
-                Val::new(self.arena.append(old.text, b";", value.text))
+        let value = value.with_flow(self.flows.join(value.flow, self.context.doubt));
+        let new = match owner {
+            Owner::Target(index) => target::store(self, index, name, how, value)?,
+            Owner::Source(id, path) => source::store(self, id, path, name, how, value),
+            Owner::Cache(_) | Owner::Other => {
+                let old = if how == Write::Replace { Val::UNSET } else { self.own_property(owner, name) };
+                let new = self.combined(old, how, value, false);
+                if let Owner::Cache(entry) = owner {
+                    global::store_in_entry(self, entry, name, new)?;
+                }
+                new
             }
-            Write::AppendItems => self.arena.append_items(old, value),
-            Write::AppendText => Val::new(self.arena.append(old.text, b"", &value)),
-            Write::PrependItems if old.is_empty() => value,
-            Write::PrependItems => Val::new(self.arena.join(&[value, old], b";")),
+            _ => self.store_property(owner, name, how, value),
         };
-        self.check_size(new.len())?;
-        let flow = [old.flow, self.context.doubt]
-            .into_iter()
-            .fold(value.flow, |flow, more| self.flows.join(flow, more));
-        let new = new.with_flow(flow);
-        let directories = &mut self.project.directories;
-        match owner {
-            Owner::Global => self.project.global.set(name, new),
-            Owner::Directory(id) => directories[id].properties.set(name, new),
-            Owner::Target(index) => return target::store(self, index, name, how, new),
-            Owner::Source(id, path) => source::store(self, id, path, name, new),
-            Owner::Test(id, test) => directories[id].tests.entry(test).or_default().set(name, new),
-            Owner::Cache(entry) => return global::store_in_entry(self, entry, name, new),
-            Owner::Other => {}
-        }
-        Ok(())
+        self.check_size(new.len())
     }
 
-    fn stored_property(&mut self, owner: Owner<'a>, name: Sym) -> Val<'a> {
-        let directories = &self.project.directories;
+    /// A property that is not inherited or computed from others.
+    fn own_property(&mut self, owner: Owner<'a>, name: Sym) -> Val<'a> {
         match owner {
-            Owner::Global => self.project.global.raw(name),
-            Owner::Directory(id) => directories[id].properties.raw(name),
-            Owner::Target(index) => self.project.targets[index].properties.raw(name),
-            Owner::Source(id, path) => {
-                directories[id].sources.get(path).map_or(Val::UNSET, |stored| stored.raw(name))
-            }
-            Owner::Test(id, test) => {
-                directories[id].tests.get(test).map_or(Val::UNSET, |stored| stored.raw(name))
-            }
             Owner::Cache(entry) => global::of_entry(self, entry, name),
             Owner::Other => Val::UNSET
                 .with_flow(self.unknown("properties of installed files and file sets are not modelled")),
+            _ => self.stored_property(owner, name),
+        }
+    }
+
+    /// Whom an inherited property is taken from.
+    fn outer_owner(&self, owner: Owner<'a>) -> Option<Owner<'a>> {
+        match owner {
+            Owner::Directory(id) => {
+                Some(self.directory_at(id).parent.map_or(Owner::Global, Owner::Directory))
+            }
+            Owner::Target(index) => Some(Owner::Directory(self.target(index).directory)),
+            Owner::Source(id, _) | Owner::Test(id, _) => Some(Owner::Directory(id)),
+            _ => None,
         }
     }
 
     /// A property as CMake reports it, computed and inherited ones included.
     pub fn property(&mut self, owner: Owner<'a>, name: Sym) -> Option<Val<'a>> {
-        let (computed, scope, outer): (_, &[u8], _) = match owner {
-            Owner::Global => (global::computed(self, name), b"GLOBAL", None),
-            Owner::Directory(id) => {
-                let parent = self.project.directories[id].parent.map_or(Owner::Global, Owner::Directory);
-                (directory::computed(self, id, name), b"DIRECTORY", Some(parent))
-            }
-            Owner::Target(index) => (
-                target::computed(self, index, name),
-                b"TARGET",
-                Some(Owner::Directory(self.project.targets[index].directory)),
-            ),
-            Owner::Source(id, path) => {
-                (source::computed(self, id, path, name), b"SOURCE", Some(Owner::Directory(id)))
-            }
-            Owner::Test(id, _) => (None, b"TEST", Some(Owner::Directory(id))),
-            Owner::Cache(_) | Owner::Other => (None, b"", None),
+        let (computed, scope): (_, &[u8]) = match owner {
+            Owner::Global => (global::computed(self, name), b"GLOBAL"),
+            Owner::Directory(id) => (directory::computed(self, id, name), b"DIRECTORY"),
+            Owner::Target(index) => (target::computed(self, index, name), b"TARGET"),
+            Owner::Source(id, path) => (source::computed(self, id, path, name), b"SOURCE"),
+            Owner::Test(..) => (None, b"TEST"),
+            Owner::Cache(_) | Owner::Other => (None, b""),
         };
-        let mut value = computed.unwrap_or_else(|| self.stored_property(owner, name));
-        let inherits =
-            || self.project.definitions.get(&(scope, name)).is_some_and(|definition| definition.inherited);
-        let mut outer = outer.filter(|_| value.if_set().is_none() && inherits());
-        while let Some(owner) = outer.filter(|_| value.if_set().is_none()) {
+        let (mut value, mut owner) = (computed.unwrap_or_else(|| self.own_property(owner, name)), owner);
+        let inherits = |m: &Self| m.common().definitions.get(&(scope, name)).is_some_and(|it| it.inherited);
+        while value.if_set().is_none()
+            && inherits(self)
+            && let Some(outer) = self.outer_owner(owner)
+        {
             self.absorb(value.flow);
-            value = self.stored_property(owner, name);
-            outer = match owner {
-                Owner::Directory(id) => {
-                    Some(self.project.directories[id].parent.map_or(Owner::Global, Owner::Directory))
-                }
-                _ => None,
-            };
+            (value, owner) = (self.stored_property(outer, name), outer);
         }
         self.absorb(value.flow);
         self.toil(value.len() / 64);
@@ -156,7 +109,7 @@ impl<'a> Machine<'a> {
 
     pub fn set_global_property(&mut self, name: impl Name, text: impl AsRef<[u8]>) {
         let (name, flow) = (self.symbol(name), self.lasting_flow());
-        self.project.global.set(name, self.arena.text(text).with_flow(flow));
+        self.store_property(Owner::Global, name, Write::Replace, self.arena.text(text).with_flow(flow));
     }
 }
 
@@ -176,14 +129,14 @@ fn owners<'a>(m: &mut Machine<'a>, scope: &[u8], names: &[Val<'a>]) -> Step<Vec<
                 }
                 _ => (names, m.directory),
             };
-            match names.iter().find(|name| !m.project.directories[directory].tests.contains_key(name.text)) {
+            match names.iter().find(|name| !m.directory_at(directory).tests.contains_key(name.text)) {
                 Some(missing) => fail!("there is no test {missing}"),
                 None => Ok(names.iter().map(|name| Owner::Test(directory, name.text)).collect()),
             }
         }
         (b"CACHE", _) => Ok(names.iter().map(|name| Owner::Cache(m.symbol(*name))).collect()),
         (b"FILE_SET", [names @ .., word, target]) if word.is("TARGET") => {
-            let sets = &m.project.targets[m.own_target(*target)?].file_sets;
+            let sets = &m.target(m.own_target(*target)?).file_sets;
             match names.iter().find(|name| sets.iter().all(|set| set.name != name.text)) {
                 Some(missing) => fail!("{target} has no file set {missing}"),
                 None => Ok(vec![Owner::Other]),
@@ -267,7 +220,7 @@ fn get_property<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     };
     let (name, query) = (m.symbol(name), query.map_or(&b""[..], |query| query.text));
     if !matches!(query, b"" | b"SET") {
-        let definition = m.project.definitions.get(&(scope.text, name)).copied();
+        let definition = m.common().definitions.get(&(scope.text, name)).copied();
         let docs = definition
             .map(|definition| if query == b"FULL_DOCS" { definition.full } else { definition.brief });
         match query {
@@ -338,6 +291,8 @@ fn define_property<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     let definition =
         Definition { inherited, brief, full, initialize_from: variable.map(|variable| m.symbol(variable)) };
     let key = (scope, m.symbol(name));
-    m.project.definitions.entry(key).or_insert(definition);
+    if !m.common().definitions.contains_key(&key) {
+        m.common_mut().definitions.insert(key, definition);
+    }
     Ok(())
 }

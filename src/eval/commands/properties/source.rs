@@ -1,6 +1,6 @@
 //! The properties of source files.
 
-use super::Owner;
+use super::{Owner, Write};
 use crate::eval::commands::Keywords;
 use crate::eval::machine::{Machine, Step, fail};
 use crate::eval::project::DirectoryId;
@@ -17,10 +17,10 @@ impl<'a> Machine<'a> {
     /// for the same file in the source and the binary directory, so one that is known in the
     /// binary directory means that one.
     pub fn source_key(&self, id: DirectoryId, name: &'a [u8]) -> &'a [u8] {
-        let directory = &self.project.directories[id];
+        let directory = self.directory_at(id);
         if !path::is_absolute(name) {
             let built = path::collapse(directory.binary, name);
-            if directory.sources.contains_key(&*built) || self.project.generated.get(&*built) == Some(&id) {
+            if directory.sources.contains_key(&*built) || self.is_generated_by(&built, id) {
                 return self.arena.keep(built);
             }
         }
@@ -50,7 +50,7 @@ pub fn owners<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step<Vec<Owner<'a>>>
         options.all("DIRECTORY").map(|path| m.known_directory(path)).collect::<Step<Vec<_>>>()?;
     for name in options.all("TARGET_DIRECTORY") {
         let Some(named) = m.find_target(name) else { fail!("there is no target {name}") };
-        directories.push(m.project.targets[named.target].directory);
+        directories.push(m.target(named.target).directory);
     }
     directories.sort_unstable();
     directories.dedup();
@@ -62,36 +62,42 @@ pub fn owners<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step<Vec<Owner<'a>>>
     Ok(directories.iter().flat_map(|id| paths.iter().map(|path| Owner::Source(*id, path))).collect())
 }
 
-pub fn store<'a>(m: &mut Machine<'a>, id: DirectoryId, file: &'a [u8], name: Sym, value: Val<'a>) {
+/// Gives the new value.
+pub fn store<'a>(
+    m: &mut Machine<'a>,
+    id: DirectoryId,
+    file: &'a [u8],
+    name: Sym,
+    how: Write,
+    value: Val<'a>,
+) -> Val<'a> {
+    let value = m.store_property(Owner::Source(id, file), name, how, value);
     if matches!(name, sym::GENERATED | sym::LANGUAGE | sym::HEADER_FILE_ONLY | sym::EXTERNAL_OBJECT) {
         m.taint(value.flow);
     }
     if name == sym::GENERATED && is_on(&value) {
-        m.project.generated.insert(file, id);
+        m.mark_generated(file, id);
     }
-    m.project.directories[id].sources.entry(file).or_default().set(name, value);
+    value
 }
 
 pub fn computed<'a>(m: &mut Machine<'a>, id: DirectoryId, file: &'a [u8], name: Sym) -> Option<Val<'a>> {
     match name {
         sym::LOCATION => Some(Val::new(file)),
         sym::GENERATED => {
-            let generated = m
-                .project
-                .generated
-                .get(file)
-                .is_some_and(|marked_in| *marked_in == id || m.policy(118) || m.policy(163));
+            let generated = m.is_generated_by(file, id)
+                || (m.policy(118) || m.policy(163)) && m.whole_project().generated.contains_key(file);
             Some(Val::word(if generated { "1" } else { "0" }))
         }
         sym::LANGUAGE => {
-            let stored = m.project.directories[id].sources.get(file).and_then(|stored| stored.get(name));
+            let stored = m.stored_property(Owner::Source(id, file), name).if_set();
             let extension = lexical::split_extension(file, true).1.get(1..).unwrap_or_default();
             let compiles = |m: &mut Machine<'a>, language: &[u8]| {
                 let list = m.compose(&[b"CMAKE_", language, b"_SOURCE_FILE_EXTENSIONS"]);
                 m.items(list).iter().any(|known| known.text == extension)
             };
             let guessed = || {
-                m.project.languages.clone().into_iter().find(|language| compiles(m, language)).map(Val::new)
+                m.common().languages.clone().into_iter().find(|language| compiles(m, language)).map(Val::new)
             };
             Some(stored.or_else(guessed).unwrap_or_default())
         }

@@ -5,18 +5,12 @@ use bstr::ByteSlice;
 use super::{Owner, Write};
 use crate::eval::commands::targets::{default_property, is_content_of_set, is_list_of_sets};
 use crate::eval::machine::{Machine, Step, fail, unmodelled};
-use crate::eval::project::{Named, Span, Target, TargetIndex};
+use crate::eval::project::{Named, Outline, Span, TargetIndex};
 use crate::eval::symbols::{Sym, sym};
 use crate::eval::value::Val;
 use crate::model::{TargetKind, is_on};
 
 impl<'a> Machine<'a> {
-    /// The target or alias that a name means here.
-    #[inline]
-    pub fn find_target(&self, name: Val<'_>) -> Option<Named> {
-        self.project.lookup(name.symbol().or_else(|| self.memory.symbols.find(&name))?, self.directory)
-    }
-
     /// A target that a command may change, which an alias is not.
     pub fn own_target(&self, name: Val<'_>) -> Step<TargetIndex> {
         match self.find_target(name) {
@@ -27,8 +21,16 @@ impl<'a> Machine<'a> {
     }
 }
 
-pub fn store<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym, how: Write, value: Val<'a>) -> Step {
-    let imported = m.project.targets[index].imported;
+/// Gives the new value.
+pub fn store<'a>(
+    m: &mut Machine<'a>,
+    index: TargetIndex,
+    name: Sym,
+    how: Write,
+    value: Val<'a>,
+) -> Step<Val<'a>> {
+    let (owner, target) = (Owner::Target(index), m.outline(index));
+    let imported = target.imported;
     match name {
         sym::NAME | sym::TYPE | sym::MANUALLY_ADDED_DEPENDENCIES => {
             fail!("the property {} is read-only", m.name(name))
@@ -38,14 +40,10 @@ pub fn store<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym, how: Write,
         }
         sym::SOURCES if imported => fail!("an imported target cannot have SOURCES"),
         sym::IMPORTED_GLOBAL => {
-            if !imported
-                || !is_on(&value)
-                || m.project.targets[index].directory != m.directory && !is_global(m, index)
-            {
+            if !imported || !is_on(&value) || !m.has_made(index) && !is_global(m, index) {
                 fail!("IMPORTED_GLOBAL can only be turned on, for a target imported in this directory");
             }
-            let symbol = m.symbol(m.project.targets[index].name);
-            m.project.names.insert(symbol, Named { target: index, is_alias: false });
+            m.publish(Val::new(target.name), Named { target: index, is_alias: false }, true);
         }
         sym::SOURCES
         | sym::INTERFACE_SOURCES
@@ -53,31 +51,28 @@ pub fn store<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym, how: Write,
         | sym::INTERFACE_LINK_LIBRARIES
         | sym::LINK_OPTIONS
         | sym::INTERFACE_LINK_OPTIONS => {
-            m.taint(value.flow);
-            let span = Span {
-                property: name,
-                end: value.len() as u32,
-                site: m.here(),
-                directory: m.lookup_directory(index) as u32,
-            };
-            let spans = &mut m.project.targets[index].spans;
+            let new = m.store_property(owner, name, how, value);
+            m.taint(new.flow);
+            let directory = m.lookup_directory(index) as u32;
+            let span = Span { property: name, end: new.len() as u32, site: m.here(), directory };
+            let spans = &mut m.target_mut(index).spans;
             if how != Write::AppendItems {
                 spans.retain(|earlier| earlier.property != name);
             }
             spans.push(span);
+            return Ok(new);
         }
         sym::EXCLUDE_FROM_ALL | sym::ENABLE_EXPORTS | sym::LINKER_LANGUAGE => m.taint(value.flow),
-        _ => check_value(&m.project.targets[index], m.memory.symbols.name(name), value)?,
+        _ => check_value(target, m.memory.symbols.name(name), value)?,
     }
-    m.project.targets[index].properties.set(name, value);
-    Ok(())
+    Ok(m.store_property(owner, name, how, value))
 }
 
-fn check_value(target: &Target<'_>, name: &[u8], value: Val<'_>) -> Step {
+fn check_value(target: Outline<'_>, name: &[u8], value: Val<'_>) -> Step {
     if is_list_of_sets(name) {
         fail!("the property {} is read-only", name.as_bstr());
     }
-    if !target.file_sets.is_empty() && is_content_of_set(name) {
+    if target.has_file_sets && is_content_of_set(name) {
         unmodelled!("changing a file set through its properties is not modelled");
     }
     if name.starts_with(b"IMPORTED_LIBNAME")
@@ -91,40 +86,22 @@ fn check_value(target: &Target<'_>, name: &[u8], value: Val<'_>) -> Step {
     Ok(())
 }
 
-/// Whether a list that was set to the empty text keeps that as its first item.
-pub fn keeps_empty_items(name: Sym) -> bool {
-    matches!(
-        name,
-        sym::INCLUDE_DIRECTORIES
-            | sym::COMPILE_OPTIONS
-            | sym::COMPILE_DEFINITIONS
-            | sym::COMPILE_FEATURES
-            | sym::PRECOMPILE_HEADERS
-            | sym::LINK_OPTIONS
-            | sym::LINK_DIRECTORIES
-            | sym::LINK_LIBRARIES
-            | sym::INTERFACE_LINK_LIBRARIES
-    )
-}
-
 fn is_global(m: &Machine<'_>, index: TargetIndex) -> bool {
-    let name = m.memory.symbols.find(m.project.targets[index].name);
-    name.and_then(|name| m.project.names.get(&name)).is_some_and(|named| named.target == index)
+    m.find_global_target(Val::new(m.outline(index).name)).is_some_and(|named| named.target == index)
 }
 
 pub fn computed<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Option<Val<'a>> {
-    let target = &m.project.targets[index];
-    let directory = &m.project.directories[target.directory];
+    let target = m.outline(index);
     let flag = |holds| Val::word(if holds { "TRUE" } else { "FALSE" });
     Some(match name {
         sym::NAME => Val::new(target.name),
         sym::TYPE => Val::word(target.kind.name()),
         sym::IMPORTED => flag(target.imported),
         sym::IMPORTED_GLOBAL => flag(target.imported && is_global(m, index)),
-        sym::SOURCE_DIR => Val::new(directory.source),
-        sym::BINARY_DIR => Val::new(directory.binary),
-        sym::MANUALLY_ADDED_DEPENDENCIES if !target.dependencies.is_empty() => {
-            let mut names: Vec<_> = target.dependencies.iter().map(|(name, _)| name.text).collect();
+        sym::SOURCE_DIR => Val::new(target.source),
+        sym::BINARY_DIR => Val::new(target.binary),
+        sym::MANUALLY_ADDED_DEPENDENCIES if !m.target(index).dependencies.is_empty() => {
+            let mut names: Vec<_> = m.target(index).dependencies.iter().map(|(name, _)| name.text).collect();
             names.sort_unstable();
             names.dedup();
             Val::new(m.arena.join(&names, b";"))
@@ -137,7 +114,7 @@ pub fn computed<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Optio
         {
             imported_location(m, index, &configuration)
         }
-        _ if target.properties.get(name).is_none() => {
+        _ if m.stored_property(Owner::Target(index), name).if_set().is_none() => {
             return default_property(m, index, name);
         }
         _ => return None,
@@ -157,7 +134,7 @@ fn located_configuration(name: &[u8]) -> Option<Vec<u8>> {
 
 /// `suffix` is empty, or an underscore and a configuration.
 fn imported_location<'a>(m: &mut Machine<'a>, index: TargetIndex, suffix: &[u8]) -> Val<'a> {
-    let target = &m.project.targets[index];
+    let target = m.outline(index);
     if !target.imported {
         let name = target.name.as_bstr();
         if m.policy(26) {
@@ -188,7 +165,7 @@ fn imported_location<'a>(m: &mut Machine<'a>, index: TargetIndex, suffix: &[u8])
         let name = m.compose(&[b"IMPORTED_LOCATION", suffix]);
         m.target_property(index, name)
     });
-    found.unwrap_or_else(|| Val::new(m.arena.concat(&[m.project.targets[index].name, b"-NOTFOUND"])))
+    found.unwrap_or_else(|| Val::new(m.arena.concat(&[target.name, b"-NOTFOUND"])))
 }
 
 /// A property of the target or alias with this name.
@@ -196,10 +173,9 @@ pub fn get<'a>(m: &mut Machine<'a>, target: Val<'a>, name: Sym) -> Step<Option<V
     let Some(named) = m.find_target(target) else { fail!("there is no target {target}") };
     Ok(match name {
         sym::ALIASED_TARGET | sym::ALIAS_GLOBAL if !named.is_alias => None,
-        sym::ALIASED_TARGET => Some(Val::new(m.project.targets[named.target].name)),
+        sym::ALIASED_TARGET => Some(Val::new(m.outline(named.target).name)),
         sym::ALIAS_GLOBAL => {
-            let alias = m.symbol(target);
-            Some(Val::word(if m.project.names.contains_key(&alias) { "TRUE" } else { "FALSE" }))
+            Some(Val::word(if m.find_global_target(target).is_some() { "TRUE" } else { "FALSE" }))
         }
         _ => m.property(Owner::Target(named.target), name),
     })

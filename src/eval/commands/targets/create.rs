@@ -66,9 +66,8 @@ fn add<'a>(m: &mut Machine<'a>, args: &[Val<'a>], is_executable: bool) -> Step {
     ] {
         if has(flag) {
             let property = m.symbol(property);
-            m.project.targets[index]
-                .properties
-                .set(property, Val::word(if flag.starts_with('E') { "TRUE" } else { "ON" }));
+            let value = Val::word(if flag.starts_with('E') { "TRUE" } else { "ON" });
+            m.target_mut(index).properties.set(property, value);
         }
     }
     if imported { Ok(()) } else { add_sources(m, index, rest) }
@@ -84,8 +83,7 @@ fn check_unused(m: &mut Machine<'_>, name: Val<'_>) -> Step {
             unmodelled!("two targets of one name, which policy CMP0002 may allow, are not modelled")
         }
         Some(named) => {
-            let place =
-                m.places(m.project.targets[named.target].site).next().and_then(|place| m.location(place));
+            let place = m.places(m.target(named.target).site).next().and_then(|place| m.location(place));
             fail!(
                 "there is already a target {name}{}",
                 place.map(|at| format!(", made at {at}")).unwrap_or_default()
@@ -123,7 +121,7 @@ pub fn create<'a>(
     }
     check_unused(m, name)?;
     let mut properties = super::initial::properties(m, kind, imported);
-    let directory = &m.project.directories[m.directory];
+    let directory = m.directory_at(m.directory);
     if !imported {
         for name in [sym::INCLUDE_DIRECTORIES, sym::COMPILE_OPTIONS, sym::LINK_DIRECTORIES] {
             directory
@@ -134,15 +132,12 @@ pub fn create<'a>(
                 .for_each(|value| properties.set(name, value));
         }
     }
-    let (index, site) = (m.project.targets.len(), m.here());
-    let target = Target::new(name.text, kind, m.directory, site, m.policies());
-    m.project.targets.push(Target { imported, properties, ..target });
-    m.project.directories[m.directory].targets.push(index);
-    publish(m, name, Named { target: index, is_alias: false }, !imported || global);
-    m.note_target(index);
+    let target = Target::new(name.text, kind, m.directory, m.here(), m.policies());
+    let index = m.add_target(Target { imported, properties, guard: m.context.guard, ..target });
+    m.publish(name, Named { target: index, is_alias: false }, !imported || global);
     m.spend(1000);
     if !imported {
-        let inherited = |m: &Machine<'a>, name| m.project.directories[m.directory].properties.raw(name);
+        let inherited = |m: &Machine<'a>, name| m.stored_property(Owner::Directory(m.directory), name);
         m.write_property(
             Owner::Target(index),
             sym::LINK_OPTIONS,
@@ -163,15 +158,6 @@ pub fn create<'a>(
     Ok(index)
 }
 
-fn publish<'a>(m: &mut Machine<'a>, name: Val<'a>, named: Named, global: bool) {
-    let (name, directories) = (m.symbol(name), m.project.directories.len());
-    if global {
-        m.project.names.insert(name, named);
-    } else {
-        m.project.directories[m.directory].local_names.insert(name, (named, directories));
-    }
-}
-
 fn add_alias<'a>(m: &mut Machine<'a>, name: Val<'a>, real: Val<'a>, is_executable: bool) -> Step {
     if !is_target_name(&name) {
         fail!("\"{name}\" is not valid as the name of an alias");
@@ -181,15 +167,14 @@ fn add_alias<'a>(m: &mut Machine<'a>, name: Val<'a>, real: Val<'a>, is_executabl
         Some(_) => fail!("{name} cannot be an alias of the alias {real}"),
         None => fail!("{name} cannot be an alias of {real}, as there is no such target"),
     };
-    let kind = m.project.targets[target].kind;
+    let kind = m.outline(target).kind;
     if kind == TargetKind::Utility || (kind == TargetKind::Executable) != is_executable {
         fail!("{name} cannot be an alias of {real}, which is of type {}", kind.name());
     }
     if m.policy(107) || is_executable {
         check_unused(m, name)?;
     }
-    let real = m.symbol(real);
-    publish(m, name, Named { target, is_alias: true }, m.project.names.contains_key(&real));
+    m.publish(name, Named { target, is_alias: true }, m.find_global_target(real).is_some());
     Ok(())
 }
 
@@ -200,6 +185,6 @@ fn add_dependencies<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         fail!("needs a target and its dependencies")
     };
     let (index, site) = (m.own_target(name)?, m.here());
-    m.project.targets[index].dependencies.extend(dependencies.iter().map(|dependency| (*dependency, site)));
+    dependencies.iter().for_each(|needed| m.add_dependency(index, *needed, site));
     Ok(())
 }

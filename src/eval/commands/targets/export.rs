@@ -37,7 +37,7 @@ fn export_set<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
         fail!("FILE needs a value");
     }
     let set = options.one("EXPORT").unwrap_or_default();
-    let installs = m.project.rules.iter().filter(|rule| rule.kind == RuleKind::Install);
+    let installs = m.whole_project().rules.iter().filter(|rule| rule.kind == RuleKind::Install);
     if !installs
         .flat_map(|rule| rule.args.windows(2))
         .any(|pair| pair[0].is("EXPORT") && pair[1].text == set.text)
@@ -50,8 +50,8 @@ fn export_set<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
 fn export_targets<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
     for name in options.all("TARGETS") {
         m.taint(name.flow);
-        let (kind, symbol) = (m.project.targets[m.own_target(name)?].kind, m.symbol(name));
-        if kind == TargetKind::Utility || !m.project.names.contains_key(&symbol) {
+        if m.outline(m.own_target(name)?).kind == TargetKind::Utility || m.find_global_target(name).is_none()
+        {
             fail!("{name} is no library or executable of this project, so it cannot be exported");
         }
     }
@@ -67,7 +67,7 @@ fn note_file<'a>(m: &mut Machine<'a>, name: Val<'a>, may_exist: bool) -> Step {
         fail!("the file {name} must end in .cmake");
     }
     let file = m.arena.keep(path::under(m.binary_dir(), name.text));
-    if !m.project.exported_files.insert(file) && !may_exist && m.policy(103) {
+    if !m.common_mut().exported_files.insert(file) && !may_exist && m.policy(103) {
         fail!("{name} is exported already; APPEND adds to it");
     }
     Ok(())

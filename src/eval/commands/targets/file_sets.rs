@@ -27,7 +27,7 @@ pub fn is_content_of_set(property: &[u8]) -> bool {
 
 pub fn add<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Val<'a>]) -> Step {
     m.insist();
-    if m.project.targets[index].kind == TargetKind::Utility {
+    if m.outline(index).kind == TargetKind::Utility {
         fail!("a utility cannot have file sets");
     }
     let scope = [scope != b"INTERFACE", scope != b"PRIVATE"];
@@ -39,7 +39,7 @@ pub fn add<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Va
         {
             fail!("\"{name}\" is not valid as the name of a file set");
         }
-        let known = m.project.targets[index].file_sets.iter().find(|set| set.name == name.text);
+        let known = m.target(index).file_sets.iter().find(|set| set.name == name.text);
         let known = known.map(|set| (set.stem, [set.own, set.shared]));
         let stem = options.one("TYPE").map_or(known.map(|known| known.0).or(stem_of(name)), stem_of);
         let Some(stem) = stem.filter(|stem| known.is_none_or(|known| known == (*stem, scope))) else {
@@ -59,7 +59,7 @@ pub fn add<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Va
             directories = Val::new(m.source_dir());
         }
         let set = FileSet { name: name.text, stem, own: scope[0], shared: scope[1], files, site: m.here() };
-        m.project.targets[index].file_sets.push(set);
+        m.target_mut(index).file_sets.push(set);
         for (part, list) in [("SET", files), ("DIRS", directories)] {
             let short = stem_of(name).map(|_| format!("{stem}_{part}"));
             for property in short.into_iter().chain([format!("{stem}_{part}_{name}")]) {
@@ -80,7 +80,7 @@ pub fn add<'a>(m: &mut Machine<'a>, index: TargetIndex, scope: &[u8], args: &[Va
 /// Writes a property that `set_property` may not.
 fn append<'a>(m: &mut Machine<'a>, index: TargetIndex, property: &str, items: Val<'a>) {
     let property = m.symbol(property);
-    let properties = &mut m.project.targets[index].properties;
-    let old = properties.get(property).unwrap_or(Val::EMPTY);
-    properties.set(property, if items.is_empty() { old } else { m.arena.append_items(old, items) });
+    let old = m.target(index).properties.get(property).unwrap_or(Val::EMPTY);
+    let new = if items.is_empty() { old } else { m.arena.append_items(old, items) };
+    m.target_mut(index).properties.set(property, new);
 }

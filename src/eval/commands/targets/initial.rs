@@ -124,7 +124,7 @@ pub fn properties<'a>(m: &mut Machine<'a>, kind: TargetKind, imported: bool) -> 
     let standard =
         m.memory.initializers.pairs.iter().filter(|pair| applies(pair.0)).map(|pair| (pair.1, pair.2));
     let defined = m
-        .project
+        .common()
         .definitions
         .iter()
         .filter_map(|((_, name), definition)| Some((*name, definition.initialize_from?)));
@@ -137,7 +137,7 @@ pub fn properties<'a>(m: &mut Machine<'a>, kind: TargetKind, imported: bool) -> 
     if matches!(kind, TargetKind::SharedLibrary | TargetKind::ModuleLibrary) {
         properties.set(sym::POSITION_INDEPENDENT_CODE, Val::word("True"));
     }
-    if m.project.directories[m.directory].properties.get(sym::SYSTEM).is_some_and(|flag| is_on(&flag)) {
+    if m.directory_at(m.directory).properties.get(sym::SYSTEM).is_some_and(|flag| is_on(&flag)) {
         properties.set(sym::SYSTEM, Val::word("ON"));
     }
     properties
@@ -172,7 +172,7 @@ fn initializers<'a>(m: &mut Machine<'a>, configurations: Val<'a>) -> Initializer
 
 /// The value of a property that neither a variable nor a command has set.
 pub fn default_property<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Option<Val<'a>> {
-    let target = &m.project.targets[index];
+    let target = m.outline(index);
     if name == sym::SYSTEM && target.imported && m.version.at_least(3, 25) {
         return Some(Val::word("ON"));
     }
@@ -193,9 +193,11 @@ pub fn default_property<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) 
 }
 
 fn doubt_rare<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Option<Val<'a>> {
-    let variable = m.memory.symbols.find(&[b"CMAKE_", m.memory.symbols.name(name)].concat())?;
-    let is_modelled = m.memory.initializers.pairs.iter().any(|pair| pair.1 == name);
-    let guess = m.variable_in(m.project.targets[index].directory, variable).filter(|_| !is_modelled)?;
+    let variable = m.find_symbol(&[b"CMAKE_", m.memory.symbols.name(name)].concat())?;
+    if m.memory.initializers.pairs.iter().any(|pair| pair.1 == name) {
+        return None;
+    }
+    let guess = m.variable_in(m.target(index).directory, variable)?;
     let reason =
         format!("whether {} gives a target's property its first value is not modelled", m.name(variable));
     Some(guess.with_flow(m.unknown(reason)))

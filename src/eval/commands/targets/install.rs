@@ -109,11 +109,10 @@ fn targets<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     for name in general.all("TARGETS") {
         m.taint(name.flow);
         let named = m.find_target(name).filter(|named| !named.is_alias);
-        let Some(target) =
-            named.map(|named| &m.project.targets[named.target]).filter(|target| !target.imported)
-        else {
+        let Some(index) = named.map(|named| named.target).filter(|index| !m.outline(*index).imported) else {
             fail!("there is no target {name} to install")
         };
+        let target = m.outline(index);
         match target.kind {
             TargetKind::Utility => fail!("the utility {name} cannot be installed"),
             TargetKind::ModuleLibrary if !places_modules => {
@@ -121,7 +120,10 @@ fn targets<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             }
             _ => {}
         }
-        if let Some(set) = target.file_set_left_out(args).filter(|_| general.given("EXPORT").is_some()) {
+        if target.has_file_sets
+            && general.given("EXPORT").is_some()
+            && let Some(set) = m.target(index).file_set_left_out(args)
+        {
             fail!("{name} is exported without its file set {}", set.as_bstr());
         }
     }
@@ -163,7 +165,7 @@ fn files<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>, mode: &'static str
         if m.world.kind(&file) == Some(FileKind::Directory) && !m.world.is_symlink(&file) {
             fail!("\"{name}\" is a directory, which {mode} cannot install");
         }
-        if m.policy(62) && m.project.exported_files.contains(name.text) {
+        if m.policy(62) && m.common().exported_files.contains(name.text) {
             fail!("{name} is written by export(), so it cannot be installed");
         }
     }

@@ -18,7 +18,7 @@ pub const COMMANDS: &[Builtin] = &[
 impl Machine<'_> {
     /// Where the names that the running command links to a target are looked up.
     pub fn lookup_directory(&self, target: TargetIndex) -> DirectoryId {
-        if self.links_from_here { self.directory } else { self.project.targets[target].directory }
+        if self.links_from_here { self.directory } else { self.target(target).directory }
     }
 }
 
@@ -90,10 +90,9 @@ fn target_link_libraries<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         fatal!("there is no target {name} to link to");
     }
     let index = m.own_target(name)?;
-    let target = &m.project.targets[index];
-    let (kind, imported, is_remote) = (target.kind, target.imported, target.directory != m.directory);
-    let symbol = m.symbol(name);
-    if imported && is_remote && !m.project.names.contains_key(&symbol) {
+    let target = m.outline(index);
+    let (kind, imported, is_remote) = (target.kind, target.imported, !m.has_made(index));
+    if imported && is_remote && m.find_global_target(name).is_none() {
         fatal!("{name} was imported in another directory");
     }
     if kind == TargetKind::Utility {
@@ -108,9 +107,7 @@ fn target_link_libraries<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             fail!("{name} can link only with INTERFACE");
         }
         let with_keywords = !matches!(item.scope, b"" | b"LINK_INTERFACE_LIBRARIES");
-        if *m.project.targets[index].keyword_links.get_or_insert(with_keywords) != with_keywords
-            && m.policy(23)
-        {
+        if *m.target_mut(index).keyword_links.get_or_insert(with_keywords) != with_keywords && m.policy(23) {
             fail!("{name} is linked both with and without PUBLIC, PRIVATE or INTERFACE");
         }
         let library = conditional(m, &item)?;
@@ -146,12 +143,11 @@ fn target_link_libraries<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 }
 
 fn check_linkable<'a>(m: &mut Machine<'a>, library: Val<'a>) {
-    let name = library.symbol().or_else(|| m.memory.symbols.find(&library));
-    let Some(named) = name.and_then(|name| m.project.names.get(&name)) else { return };
-    let target = &m.project.targets[named.target];
-    let exports = target.properties.get(sym::ENABLE_EXPORTS).is_some_and(|enabled| is_on(&enabled));
+    let Some(named) = m.find_global_target(library) else { return };
+    let target = m.outline(named.target);
+    let exports = || is_on(&m.stored_property(Owner::Target(named.target), sym::ENABLE_EXPORTS));
     if matches!(target.kind, TargetKind::Utility | TargetKind::ModuleLibrary)
-        || (target.kind == TargetKind::Executable && !exports)
+        || (target.kind == TargetKind::Executable && !exports())
     {
         m.error(
             format!("{library} is of type {}, which cannot be linked", target.kind.name()),

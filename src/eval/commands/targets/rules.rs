@@ -1,5 +1,7 @@
 //! Custom commands and tests: checked here, and kept for the generate step.
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
 
 use super::create::{add_sources, create};
@@ -65,7 +67,7 @@ impl<'a> Machine<'a> {
             site: self.here(),
             policies: self.policies(),
         };
-        self.project.rules.push(rule);
+        self.keep_rule(rule);
     }
 }
 
@@ -79,7 +81,7 @@ fn mark_generated<'a>(m: &mut Machine<'a>, outputs: impl Iterator<Item = Val<'a>
             fail!("the output {output} has a character that outputs may not have");
         }
         let file = m.arena.keep(path::collapse(m.binary_dir(), output.text));
-        m.project.generated.insert(file, m.directory);
+        m.mark_generated(file, m.directory);
     }
     Ok(())
 }
@@ -101,11 +103,8 @@ fn add_custom_command<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
             let target = m
                 .find_target(name)
                 .filter(|named| !named.is_alias || m.version.at_least(3, 29))
-                .map(|named| &m.project.targets[named.target]);
-            match target
-                .filter(|target| target.directory == m.directory && !target.imported)
-                .map(|target| target.kind)
-            {
+                .filter(|named| m.has_made(named.target));
+            match target.map(|named| m.outline(named.target)).filter(|it| !it.imported).map(|it| it.kind) {
                 None if m.policy(40) => fail!("no target {name} was made in this directory"),
                 Some(TargetKind::ObjectLibrary | TargetKind::InterfaceLibrary) => {
                     fail!("{name} has no build step to add a command to")
@@ -133,7 +132,7 @@ fn add_custom_target<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     }
     let index = create(m, name, TargetKind::Utility, false, true)?;
     if !rest.first().is_some_and(|word| word.is("ALL")) {
-        m.project.targets[index].properties.set(sym::EXCLUDE_FROM_ALL, Val::word("TRUE"));
+        m.target_mut(index).properties.set(sym::EXCLUDE_FROM_ALL, Val::word("TRUE"));
     }
     let sources: Vec<_> = options.all("SOURCES").collect();
     sources.iter().for_each(|source| m.taint(source.flow));
@@ -159,9 +158,9 @@ fn add_test<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     if has_keywords && m.version.at_least(4, 4) && args.iter().any(|arg| arg.is("BUILD_DEPENDS")) {
         m.give_up("add_test: BUILD_DEPENDS is not modelled");
     }
-    let directory = &mut m.project.directories[m.directory];
+    let directory = m.own_directory_mut();
     if !directory.tests.contains_key(name.text) {
-        directory.tests.insert(name.text, Default::default());
+        Arc::make_mut(&mut directory.tests).insert(name.text, Default::default());
         directory.test_names.push(name.text);
     } else if has_keywords {
         fail!("there is already a test {name} in this directory");

@@ -57,8 +57,8 @@ fn for_target<'a>(m: &mut Machine<'a>, args: &[Val<'a>], own: Sym, interface: Sy
     let &[name, _, ..] = args else { fail!("needs a target and what to add") };
     m.taint(name.flow);
     let index = m.own_target(name)?;
-    let target = &m.project.targets[index];
-    let (kind, imported, is_remote) = (target.kind, target.imported, target.directory != m.directory);
+    let target = m.outline(index);
+    let (kind, imported, is_remote) = (target.kind, target.imported, !m.has_made(index));
     if kind == TargetKind::Utility && own != sym::SOURCES {
         fail!("the utility {name} compiles nothing");
     }
@@ -170,11 +170,9 @@ fn directories<'a>(m: &mut Machine<'a>, args: &[Val<'a>], property: Sym) -> Step
         if before { Write::PrependItems } else { Write::AppendItems },
     );
     // Include directories also reach the targets that the directory already has.
-    let targets = m.project.directories[m.directory].targets.iter().copied();
-    let targets: Vec<_> = targets
-        .filter(|index| is_include && !m.project.targets[*index].imported)
-        .map(Owner::Target)
-        .collect();
+    let targets = m.directory_at(m.directory).targets.iter().copied();
+    let targets: Vec<_> =
+        targets.filter(|index| is_include && !m.outline(*index).imported).map(Owner::Target).collect();
     targets
         .into_iter()
         .chain([Owner::Directory(m.directory)])

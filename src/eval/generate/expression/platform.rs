@@ -52,7 +52,7 @@ impl<'a> Generator<'_, 'a> {
                 for language in
                     values.iter().map(|feature| if feature.starts_with(b"c_") { "C" } else { "CXX" })
                 {
-                    if !self.m.project.languages.contains(&language.as_bytes()) {
+                    if !self.m.project.common.languages.contains(&language.as_bytes()) {
                         return not_modelled(name);
                     }
                 }

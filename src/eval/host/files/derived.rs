@@ -46,7 +46,10 @@ impl Files {
     /// What was kept under this key, by this evaluation or an earlier one, if it still holds.
     pub fn recall(&mut self, key: &[u8]) -> Option<Value> {
         let derived = std::mem::take(&mut self.derived);
-        let value = derived.get(key).filter(|(_, basis)| basis.holds(self)).map(|(value, _)| value.clone());
+        let value = derived.get(key).filter(|(_, basis)| basis.holds(self)).map(|(value, basis)| {
+            basis.lists.iter().for_each(|(id, _)| self.see_list(*id));
+            value.clone()
+        });
         self.derived = derived;
         value
     }

@@ -1,13 +1,57 @@
 //! Which paths rest on an unknown.
 
-use super::{DirectoryId, FileKind, Files, Mark, ROOT, is_dots, split};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{DirectoryId, FileKind, Files, Place, ROOT, is_dots, split};
 use crate::eval::host::disk::Shape;
 use crate::eval::path::is_within;
 
+/// Marks by real path. Cheap to clone.
+#[derive(Clone, Default, PartialEq)]
+pub struct Doubts(Arc<FxHashMap<Vec<u8>, Mark>>);
+
+/// What is known of a path and all under it. The nearest mark holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Known,
+    Unknown(u32),
+    /// Only what is missing is in doubt.
+    Absences(u32),
+}
+
 impl Files {
+    pub fn doubts(&self) -> Doubts {
+        self.doubts.clone()
+    }
+
+    fn marks_mut(&mut self) -> &mut FxHashMap<Vec<u8>, Mark> {
+        self.lose_trail();
+        Arc::make_mut(&mut self.doubts.0)
+    }
+
+    /// Due when a file has been replaced or removed.
+    pub(super) fn mark_known(&mut self, place: &Place) {
+        if self.is_under_marks(place.directory) {
+            let key = self.path_of(place.directory, &place.name);
+            if self.nearest_mark(&key) != Mark::Known {
+                self.marks_mut().insert(key, Mark::Known);
+            }
+        }
+    }
+
+    /// Due when a directory is about to be removed.
+    pub(super) fn drop_marks_under(&mut self, path: &[u8]) {
+        let key = self.resolved(path);
+        if self.doubts.0.keys().any(|below| is_within(below, &key)) {
+            self.marks_mut().retain(|below, _| !is_within(below, &key));
+        }
+    }
+
     #[inline]
     pub fn has_unknowns(&self) -> bool {
-        !self.unknown.is_empty()
+        !self.doubts.0.is_empty()
     }
 
     /// The token of the unknown that this path, or a directory above it, rests on.
@@ -47,7 +91,7 @@ impl Files {
         }
         let key = self.resolved(directory);
         let inside = |path: &[u8]| split(path).is_some_and(|(parent, name)| parent == key && matches(name));
-        let first = self.unknown.iter().filter_map(|(path, mark)| match mark {
+        let first = self.doubts.0.iter().filter_map(|(path, mark)| match mark {
             Mark::Unknown(token) if inside(path) => Some((path, *token)),
             _ => None,
         });
@@ -59,7 +103,8 @@ impl Files {
     pub fn mark_unknown(&mut self, path: &[u8], token: u32) {
         let key = self.resolved(path);
         if self.kind(path) == Some(FileKind::Directory) {
-            self.unknown.retain(|below, mark| matches!(mark, Mark::Unknown(_)) || !is_within(below, &key));
+            self.marks_mut()
+                .retain(|below, mark| matches!(mark, Mark::Unknown(_)) || !is_within(below, &key));
         }
         self.add_mark(key, Mark::Unknown(token));
     }
@@ -76,7 +121,7 @@ impl Files {
         let above = self.nearest(&key).map_or(ROOT, |(directory, _)| directory);
         self.descend(above, |directory| !std::mem::replace(&mut directory.is_under_marks, true));
         self.directories[above].has_marks = true;
-        self.unknown.insert(key, mark);
+        self.marks_mut().insert(key, mark);
     }
 
     /// False for most paths, and quicker than finding their mark.
@@ -94,7 +139,11 @@ impl Files {
 
     fn mark(&mut self, path: &[u8]) -> Mark {
         let key = self.resolved(path);
-        let mut above = std::iter::successors(Some(&key[..]), |path| Some(split(path)?.0));
-        above.find_map(|path| self.unknown.get(path).copied()).unwrap_or(Mark::Known)
+        self.nearest_mark(&key)
+    }
+
+    fn nearest_mark(&self, key: &[u8]) -> Mark {
+        let mut above = std::iter::successors(Some(key), |path| Some(split(path)?.0));
+        above.find_map(|path| self.doubts.0.get(path).copied()).unwrap_or(Mark::Known)
     }
 }

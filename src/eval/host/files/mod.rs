@@ -5,6 +5,7 @@
 mod derived;
 mod doubt;
 mod resolve;
+mod trail;
 mod write;
 
 use std::borrow::Cow;
@@ -14,9 +15,13 @@ use std::time::SystemTime;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::derived::Basis;
+pub use self::doubt::Doubts;
+use self::trail::Tracker;
+pub use self::trail::{Trail, TrailMark};
 use super::Entries;
 use super::disk::{Disk, Entry, Listing, Shape};
 use super::inputs::{Asked, Reading};
+use crate::eval::clock;
 use crate::model::Value;
 use crate::sys::{Permission, Stamp};
 
@@ -51,19 +56,10 @@ pub struct Files {
     /// Places in `directories` that an earlier overlay has left.
     spare: Vec<DirectoryId>,
     last_version: u64,
-    /// By real path.
-    unknown: FxHashMap<Vec<u8>, Mark>,
+    doubts: Doubts,
     derived: FxHashMap<Box<[u8]>, (Value, Basis)>,
     derived_bytes: usize,
-}
-
-/// What is known of a path and all under it. The nearest mark holds.
-#[derive(Clone, Copy)]
-enum Mark {
-    Known,
-    Unknown(u32),
-    /// Only what is missing is in doubt.
-    Absences(u32),
+    tracker: Tracker,
 }
 
 #[derive(Default)]
@@ -86,12 +82,19 @@ struct Directory {
     has_marks: bool,
     /// It or one above it has marks.
     is_under_marks: bool,
+    seen: clock::Stamp,
 }
 
 impl Directory {
     fn on_disk(listing: Arc<Listing>, parent: DirectoryId) -> Self {
         let path = listing.path.clone();
         Self { path, parent, reading: Some(Arc::new(Reading::new(listing))), ..Self::default() }
+    }
+
+    /// Whether it is on disk, and the overlay has nothing in it.
+    #[inline]
+    fn is_bare(&self) -> bool {
+        self.reading.is_some() && self.written.is_empty()
     }
 
     /// The directories in it that have been met.
@@ -104,11 +107,18 @@ impl Directory {
     }
 }
 
+#[derive(Clone)]
 enum Written {
     File(WrittenFile),
     Directory(DirectoryId),
     Link(Value),
     Removed,
+}
+
+impl Written {
+    fn file(&self) -> Option<&WrittenFile> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
 }
 
 #[derive(Clone)]
@@ -153,16 +163,17 @@ impl Files {
             changed: Vec::new(),
             spare: Vec::new(),
             last_version: 0,
-            unknown: FxHashMap::default(),
+            doubts: Doubts::default(),
             derived: FxHashMap::default(),
             derived_bytes: 0,
+            tracker: Tracker::default(),
         };
         files.add_from_disk(b"", ROOT);
         files
     }
 
     /// The same without the overlay, unless the disk has been looked at anew.
-    pub(super) fn cleared(mut self) -> Option<Self> {
+    pub fn cleared(mut self) -> Option<Self> {
         let is_small = self.directories.len() < KEPT_DIRECTORIES && self.derived_bytes < KEPT_BYTES;
         if self.era != self.disk.era() || !is_small {
             return None;
@@ -170,14 +181,14 @@ impl Files {
         self.spare.clear();
         for (id, directory) in self.directories.iter_mut().enumerate() {
             directory.written.clear();
-            (directory.version, directory.is_hidden) = (0, false);
+            (directory.version, directory.is_hidden, directory.seen) = Default::default();
             (directory.has_marks, directory.is_under_marks) = (false, false);
             self.spare.extend(directory.reading.is_none().then_some(id));
         }
         self.forget_spellings();
         self.absent.clear();
         self.changed.clear();
-        self.unknown.clear();
+        self.doubts = Doubts::default();
         Some(self)
     }
 
@@ -237,11 +248,13 @@ impl Files {
 
     pub fn modified(&mut self, path: &[u8]) -> Option<SystemTime> {
         let place = self.follow(path)?;
-        match self.written(&place) {
-            Some(Written::File(file)) => Some(file.modified),
-            Some(Written::Directory(_)) => Some(SystemTime::now()),
-            _ => Some(self.entry(&place, Asked::STATUS)?.status()?.modified),
-        }
+        let time = match self.written(&place) {
+            Some(Written::File(file)) => file.modified,
+            Some(Written::Directory(_)) => SystemTime::now(),
+            _ => return Some(self.entry(&place, Asked::STATUS)?.status()?.modified),
+        };
+        self.lose_trail();
+        Some(time)
     }
 
     pub fn mode(&mut self, path: &[u8]) -> Option<u32> {
@@ -284,6 +297,7 @@ impl Files {
     /// The wanted names in a directory, sorted, each with its kind unless it is a link.
     pub fn entries(&mut self, directory: &[u8], wanted: impl Fn(&[u8], Option<FileKind>) -> bool) -> Entries {
         let Some(id) = self.directory(directory, 0) else { return Entries::default() };
+        self.see_list(id);
         let Directory { reading, written, .. } = &mut self.directories[id];
         let on_disk = reading.iter_mut().flat_map(|reading| reading.names());
         let is_wanted = |(name, kind): &(&[u8], Option<FileKind>)| wanted(name, *kind);
@@ -338,11 +352,13 @@ impl Files {
     }
 
     fn written(&mut self, place: &Place) -> Option<&mut Written> {
+        self.see_name(place.directory, &place.name);
         self.directories[place.directory].written.get_mut(&place.name[..])
     }
 
     /// The disk's entry, unless the overlay hides it.
     fn entry(&mut self, place: &Place, asked: Asked) -> Option<&Arc<Entry>> {
+        self.see_name(place.directory, &place.name);
         let directory = &mut self.directories[place.directory];
         if directory.written.contains_key(&place.name[..]) {
             return None;

@@ -10,6 +10,7 @@ const MAX_LINKS: u32 = 40;
 impl Files {
     #[inline]
     pub(super) fn shape(&mut self, directory: DirectoryId, name: &[u8]) -> Option<Shape> {
+        self.see_name(directory, name);
         let directory = &mut self.directories[directory];
         match directory.written.get(name) {
             Some(Written::File(_)) => Some(Shape::File),
@@ -88,6 +89,7 @@ impl Files {
 
     fn find_directory(&mut self, path: &[u8], links: u32) -> Option<DirectoryId> {
         if let Some(&id) = self.on_disk.get(path).filter(|id| !self.directories[**id].is_hidden) {
+            self.see_folder(id);
             return Some(id);
         }
         if let Some(id) = self.spelled.get(path) {
@@ -123,6 +125,7 @@ impl Files {
         if is_dots(name) {
             return Some(if name == b".." { self.directories[parent].parent } else { parent });
         }
+        self.see_name(parent, name);
         if let Some(Written::Directory(id)) = self.directories[parent].written.get(name) {
             return Some(*id);
         }

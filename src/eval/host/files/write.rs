@@ -5,12 +5,9 @@ use std::time::SystemTime;
 
 use bstr::ByteSlice;
 
-use super::{
-    Directory, DirectoryId, FileKind, Files, Mark, Place, ROOT, Written, WrittenFile, is_dots, split,
-};
+use super::{Directory, DirectoryId, FileKind, Files, Place, ROOT, Written, WrittenFile, is_dots, split};
 use crate::eval::host::disk::Shape;
 use crate::eval::host::inputs::Asked;
-use crate::eval::path::is_within;
 use crate::model::Value;
 use crate::sys::confine::Change;
 
@@ -108,8 +105,7 @@ impl Files {
     /// Removes a file, a link, or a directory with all that is in it.
     pub fn remove(&mut self, path: &[u8]) {
         if self.has_unknowns() && self.kind(path) != Some(FileKind::File) {
-            let key = self.resolved(path);
-            self.unknown.retain(|below, _| !is_within(below, &key));
+            self.drop_marks_under(path);
         }
         if let Some(place) = self.place(path.trim_end_with(|c| c == '/')) {
             self.put(place, Written::Removed);
@@ -169,6 +165,11 @@ impl Files {
         if let Some(Written::File(file)) = self.written(&place) {
             edit(file);
         }
+        let file = self.directories[place.directory].written.get(&place.name[..]).and_then(Written::file);
+        if self.tracker.clock.is_watching() && file.is_some_and(|file| self.has_foreign_time(&place, file)) {
+            self.lose_trail();
+        }
+        self.note_written(&place);
         true
     }
 
@@ -178,7 +179,7 @@ impl Files {
         (shape != Some(Shape::Directory)).then_some(place)
     }
 
-    fn add_to_overlay(&mut self, place: &Place) -> DirectoryId {
+    pub(super) fn add_to_overlay(&mut self, place: &Place) -> DirectoryId {
         let directory = Directory {
             path: self.path_of(place.directory, &place.name).into(),
             parent: place.directory,
@@ -194,7 +195,7 @@ impl Files {
         id
     }
 
-    fn put(&mut self, place: Place, written: Written) {
+    pub(super) fn put(&mut self, place: Place, written: Written) {
         let old = self.shape(place.directory, &place.name);
         if old == Some(Shape::Directory) {
             self.hide(&place);
@@ -202,16 +203,21 @@ impl Files {
         if !matches!(old, None | Some(Shape::File)) {
             self.forget_spellings();
         }
+        if !matches!(old, None | Some(Shape::File)) || matches!(written, Written::Link(_)) {
+            // That changes where other paths lead.
+            self.lose_trail();
+        }
         if matches!(written, Written::Directory(_) | Written::Link(_)) {
             self.absent.clear();
         }
-        if self.is_under_marks(place.directory) && !matches!(written, Written::Directory(_)) {
-            self.unknown.insert(self.path_of(place.directory, &place.name), Mark::Known);
+        if !matches!(written, Written::Directory(_)) {
+            self.mark_known(&place);
         }
         self.insert(&place, written);
     }
 
     fn insert(&mut self, place: &Place, written: Written) {
+        self.note_written(place);
         let version = self.next_version();
         let directory = &mut self.directories[place.directory];
         if directory.written.is_empty() {

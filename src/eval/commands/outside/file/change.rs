@@ -44,7 +44,7 @@ pub fn refuse_source_change(m: &mut Machine<'_>, path: &[u8]) -> Step {
     if m.peek(guard).is_none() || !m.is_on(guard) {
         return Ok(());
     }
-    let (top, path) = (&m.project.directories[0], path::collapse(b"/", path));
+    let (top, path) = (m.directory_at(0), path::collapse(b"/", path));
     let is_refused = match (top.source, top.binary) {
         (source, binary) if source == binary => m.is_on("CMAKE_DISABLE_IN_SOURCE_BUILD"),
         (source, binary) => path::is_within(&path, source) && !path::is_within(&path, binary),

@@ -7,6 +7,7 @@ use crate::eval::flow::Flow;
 use crate::eval::host::{Basis, Entries, FileKind};
 use crate::eval::machine::{Machine, Mode, Step, fail};
 use crate::eval::path;
+use crate::eval::project::{Owner, Write};
 use crate::eval::value::Val;
 use crate::model::{Value, is_off, is_on};
 
@@ -130,8 +131,8 @@ impl Search<'_> {
         if self.is_depended_on {
             // A property that no project can name holds the first result.
             let name = m.symbol(&key[..]);
-            match m.project.global.get(name) {
-                None => m.project.global.set(name, m.hold(list.clone())),
+            match m.stored_property(Owner::Global, name).if_set() {
+                None => drop(m.store_property(Owner::Global, name, Write::Replace, m.hold(list.clone()))),
                 Some(first) if *first != *list => drop(
                     m.error(format!("file: {} matches other files than before", pattern.as_bstr()), "file"),
                 ),

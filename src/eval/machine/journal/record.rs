@@ -1,0 +1,189 @@
+//! Writes the journal.
+
+use std::cell::Cell;
+
+use super::{Brief, Effect, Entrance, Fact, Journal, Kept, Key, Mark, Recording};
+use crate::eval::clock::{Clock, Stamp};
+use crate::eval::machine::scopes::Binding;
+use crate::eval::machine::{CacheEntry, Machine, Step};
+use crate::eval::project::Directory;
+use crate::eval::symbols::Sym;
+use crate::eval::value::Val;
+
+impl<'a> Journal<'a> {
+    /// Notes a fact that holds from `before` on, if that is before the start of the directory.
+    #[inline]
+    pub fn rely(&self, before: Stamp, fact: impl FnOnce() -> Fact<'a>) {
+        if self.clock().is_first(before) {
+            let fact = fact();
+            self.recording.borrow_mut().facts.push((before, fact));
+        }
+    }
+
+    /// Notes a fact, unless the directory has touched its key before.
+    #[inline]
+    pub fn rely_once(&self, key: Key, fact: impl FnOnce() -> Fact<'a>) {
+        if self.is_watching() {
+            self.rely(self.touch(key), fact);
+        }
+    }
+
+    /// Gives the stamp that the key had.
+    pub fn touch(&self, key: Key) -> Stamp {
+        self.stamps.borrow_mut().insert(key, self.clock().now()).unwrap_or_default()
+    }
+
+    pub fn note_append(&mut self, key: Key) {
+        self.appended.insert(key, self.clock().now());
+    }
+
+    pub fn last_append(&self, key: Key) -> Stamp {
+        self.appended.get(&key).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn cause(&self, effect: impl FnOnce() -> Effect<'a>) {
+        if self.is_watching() {
+            let effect = effect();
+            self.recording.borrow_mut().effects.push(effect);
+        }
+    }
+
+    /// Due before a binding's value is used.
+    #[inline]
+    pub(in crate::eval::machine) fn see_binding(&self, name: Sym, binding: &Binding<'a>) {
+        if self.clock().is_first(binding.stamp.get()) {
+            self.note_binding(name, binding);
+        }
+    }
+
+    #[cold]
+    fn note_binding(&self, name: Sym, binding: &Binding<'a>) {
+        match binding.value {
+            value if value == Val::UNSET => self.note_brief(&binding.stamp, name, Brief::Unset),
+            value => self.rely(binding.stamp.replace(self.clock().now()), || Fact::Variable(name, value)),
+        }
+    }
+
+    #[cold]
+    pub(in crate::eval::machine) fn note_brief(&self, stamp: &Cell<Stamp>, name: Sym, brief: Brief) {
+        self.recording.borrow_mut().briefs.push((stamp.replace(self.clock().now()), name, brief));
+    }
+
+    /// Due before a cache entry is changed.
+    pub(in crate::eval::machine) fn note_entry_change(&mut self, name: Sym) {
+        if self.is_watching() && self.unsaved.last() != Some(&name) {
+            self.unsaved.push(name);
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// Notes the cache entry and the command of a name.
+    #[cold]
+    pub(in crate::eval::machine) fn note_cell(&self, name: Sym) {
+        let cell = &self.variables.cells[name.index()];
+        let (before, has_entry, has_command) = (cell.stamps[0].get(), cell.entry != 0, cell.command != 0);
+        self.journal.note_brief(&cell.stamps[0], name, Brief::Meaning { has_entry, has_command });
+        if let Some(entry) = self.entry(name) {
+            self.journal.rely(before, || Fact::Entry(self.copy_of(entry)));
+        }
+        if let Some(command) = self.command(name) {
+            self.journal.rely(before, || Fact::Command(name, command));
+        }
+    }
+
+    fn copy_of(&self, entry: &CacheEntry<'a>) -> &'a CacheEntry<'a> {
+        let mut copies = self.journal.copies.borrow_mut();
+        let known = copies.get(&entry.name).copied().filter(|copy| *copy == entry);
+        known.unwrap_or_else(|| *copies.entry(entry.name).insert_entry(self.arena.one(*entry)).get())
+    }
+
+    pub(super) fn entrance(&mut self, directory: &Directory<'a>) -> Entrance<'a> {
+        Entrance {
+            source: directory.source,
+            properties: directory.properties.clone(),
+            common: self.project.common.clone(),
+            doubts: self.world.doubts(),
+            policies: self.policies(),
+            site: self.here(),
+            doubt: self.context.doubt,
+            depths: [self.depth, self.nesting, self.scope_depth()],
+        }
+    }
+
+    /// Has `run` add and run a directory, and keeps what that did if the evaluation is being recorded.
+    pub(in crate::eval::machine) fn recorded(
+        &mut self,
+        directory: Directory<'a>,
+        run: impl FnOnce(&mut Self, Directory<'a>) -> Step,
+    ) -> Step {
+        if !self.journal.is_recording {
+            return run(self, directory);
+        }
+        let (entrance, guard, start) = (self.entrance(&directory), self.context.guard, self.mark());
+        let (id, outer) = (start.directories, self.journal.clock());
+        self.set_clock(Clock::watching(id));
+        if self.is_searching() {
+            self.journal.spoil();
+        }
+        let result = run(self, directory);
+        if result.is_err() {
+            self.journal.spoil();
+        }
+        let end = self.mark();
+        if self.journal.is_watching() {
+            let (directory, recording) =
+                (self.project.directories[id].clone(), self.journal.recording.get_mut());
+            recording
+                .targets
+                .extend(directory.targets.iter().map(|index| (*index, self.project.targets[*index].clone())));
+            recording.by_binary.insert(directory.binary, id);
+            let variables = self.variables.of_directory(id);
+            recording
+                .directories
+                .insert(id, Kept { entrance, guard, stretch: start..end, directory, variables });
+        }
+        self.set_clock(self.journal.clock().back_to(outer));
+        result
+    }
+
+    fn set_clock(&mut self, clock: Clock) {
+        self.journal.clock.set(clock);
+        self.world.set_clock(clock);
+    }
+
+    /// Brings the logs up to date.
+    fn mark(&mut self) -> Mark {
+        let (trail, is_whole) = self.world.mark_trail();
+        if !is_whole {
+            self.journal.spoil();
+        }
+        for name in std::mem::take(&mut self.journal.unsaved) {
+            let entry = self.entry(name).expect("an entry is never taken out");
+            self.journal.cause(|| Effect::Entry(self.copy_of(entry)));
+        }
+        let recording = self.journal.recording.get_mut();
+        Mark {
+            briefs: recording.briefs.len(),
+            facts: recording.facts.len(),
+            effects: recording.effects.len(),
+            trail,
+            directories: self.project.directories.len(),
+            targets: self.project.targets.len(),
+            rules: self.project.rules.len(),
+            messages: self.report.messages.len(),
+            work: self.work,
+        }
+    }
+
+    /// Ends the recording. The machine can give no answer after this.
+    pub fn take_recording(&mut self) -> Recording<'a> {
+        Recording {
+            trail: self.world.take_trail(),
+            rules: std::mem::take(&mut self.project.rules),
+            messages: std::mem::take(&mut self.report.messages),
+            ..self.journal.recording.take()
+        }
+    }
+}
