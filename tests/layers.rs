@@ -39,3 +39,10 @@ fn platform_code_stays_in_sys() {
         );
     }
 }
+
+/// The journal sees only what goes through the machine, so anything else would be reused unchecked.
+#[test]
+fn commands_reach_the_project_only_through_the_machine() {
+    let words = ["m.project", "self.project", " .project", "symbols.find"].map(String::from);
+    assert_eq!(files_with("eval/commands", &words), [] as [PathBuf; 0]);
+}

@@ -133,6 +133,11 @@ impl Oracle {
         Ok(self.remembered(request, |evaluator| evaluator.glance(request, &self.cancel))?.answer.clone())
     }
 
+    /// Makes requests that differ little from this one quicker to answer.
+    pub fn prepare(&self, request: &Request) {
+        self.tools.evaluator.prepare(request, &self.cancel);
+    }
+
     pub fn recall(&self, request: &Request) -> Option<Answer> {
         lock(&self.tools.memo).get(request).map(|prediction| prediction.answer.clone())
     }

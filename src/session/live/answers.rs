@@ -52,6 +52,7 @@ impl Live {
     /// Makes the report again, for a staging that has not changed.
     pub(super) fn restate(&mut self) {
         self.lanes.clear(Lane::Fixes);
+        self.lanes.clear(Lane::Base);
         self.watch();
         if self.is_changing_directory() {
             return self.lanes.clear(Lane::Staged);
@@ -84,6 +85,9 @@ impl Live {
         if !report.has_fixes && !report.is_pending() {
             self.search_fixes(Arc::clone(&report));
         }
+        if !report.is_pending() {
+            self.prepare_base(Arc::clone(&report.plan.request));
+        }
         if let Some(old) = self.report.replace((self.serial, report)) {
             // Freeing a large answer takes longer than a frame.
             std::thread::spawn(move || drop(old));
@@ -105,6 +109,15 @@ impl Live {
                 && !cancel.is_cancelled()
             {
                 outbox.send(Message::Report(serial, Ok(Arc::new(report))));
+            }
+        });
+    }
+
+    fn prepare_base(&self, request: Arc<Request>) {
+        let engine = Arc::clone(&self.session.engine);
+        self.lanes.submit(Lane::Base, move |cancel| {
+            if let Ok(oracle) = engine.oracle(cancel) {
+                oracle.prepare(&request);
             }
         });
     }

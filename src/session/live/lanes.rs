@@ -10,10 +10,12 @@ use crate::session::engine::lock;
 pub(super) enum Lane {
     Staged,
     Fixes,
+    /// Recording what is staged, so that the next edits can reuse it.
+    Base,
     WhatIf,
 }
 
-const LANES: usize = 3;
+const LANES: usize = 4;
 
 type Job = Box<dyn FnOnce(&Cancel) + Send>;
 

@@ -3,6 +3,7 @@
 mod cache;
 mod errors;
 mod find;
+mod journal;
 mod language;
 mod limits;
 mod properties;
