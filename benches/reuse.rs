@@ -55,12 +55,6 @@ fn main() -> anyhow::Result<()> {
         reusing.prepare(&request, &Cancel::default());
         let flip = Edit::set(name, Value::from_bool(!request.cache[name].value.is_true()));
         let edited = request.with_edits(&[flip]);
-        if let Ok(n) = std::env::var("SKIP") {
-            let mut t: Vec<_> =
-                (0..n.parse().unwrap()).map(|_| timed(&reusing, &edited).unwrap().1).collect();
-            t.sort();
-            println!("{name} {:.1?}", t[t.len() / 2]);
-            continue;
         let ((again, quick), (anew, slow)) = (timed(&reusing, &edited)?, timed(&full, &edited)?);
         println!("{name}: {quick:.0?} against {slow:.0?}, {} directories reused", again.reused_directories);
         let [ours, theirs] = [&again, &anew].map(|it| format!("{:?}", it.answer).into_bytes());

@@ -65,8 +65,8 @@ impl<'a> Arena<'a> {
         }
     }
 
-    pub fn collect(self, bytes: impl ExactSizeIterator<Item = u8>) -> &'a [u8] {
-        self.bump.alloc_slice_fill_iter(bytes)
+    pub fn collect<T: Copy>(self, items: impl ExactSizeIterator<Item = T>) -> &'a [T] {
+        self.bump.alloc_slice_fill_iter(items)
     }
 
     /// A text of at most `capacity` bytes, built in place.

@@ -6,6 +6,7 @@ use std::ops::Deref;
 
 use bstr::BStr;
 
+use super::commands::string::has_expression;
 use super::flow::Flow;
 use super::symbols::Sym;
 
@@ -24,7 +25,8 @@ impl Tag {
     const QUOTED: u32 = 1 << 31;
     const SINGLE: u32 = 1 << 30;
     const UNSET: u32 = 1 << 29;
-    const SYMBOL: u32 = Self::UNSET - 1;
+    const PLAIN: u32 = 1 << 28;
+    const SYMBOL: u32 = Self::PLAIN - 1;
 
     /// Not empty, and without a semicolon.
     pub const ITEM: Self = Self(Self::SINGLE);
@@ -82,6 +84,17 @@ impl<'a> Val<'a> {
     #[inline]
     pub fn is_single_item(self) -> bool {
         self.tag.0 & Tag::SINGLE != 0
+    }
+
+    /// The same, knowing whether it holds a generator expression. Asking much later would have to fetch the text.
+    #[inline]
+    pub fn examined(self) -> Self {
+        Self { tag: Tag(self.tag.0 | if self.has_expression() { 0 } else { Tag::PLAIN }), ..self }
+    }
+
+    #[inline]
+    pub fn has_expression(self) -> bool {
+        self.tag.0 & Tag::PLAIN == 0 && has_expression(self.text)
     }
 
     #[inline]

@@ -104,7 +104,8 @@ pub struct Target {
     pub object_directory: Option<PathBuf>,
     /// Absolute paths of the sources that it compiles itself: no headers and no foreign objects.
     pub sources: Vec<String>,
-    pub edges: Vec<Edge>,
+    /// Shared, since thousands of targets can wait for the same hundred.
+    pub edges: Arc<Vec<Edge>>,
     /// Linker flags of its own and those that it inherits, without the `CMAKE_*_FLAGS` ones.
     pub link_options: Vec<String>,
     /// Whether the default build asks for it by itself, rather than through a dependant.
@@ -125,11 +126,15 @@ impl Target {
             artifact: None,
             object_directory: None,
             sources: Vec::new(),
-            edges: Vec::new(),
+            edges: Arc::default(),
             link_options: Vec::new(),
             in_all: None,
             properties: Vec::new(),
         }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut Vec<Edge> {
+        Arc::make_mut(&mut self.edges)
     }
 
     /// Its direct links, of any visibility.

@@ -95,7 +95,7 @@ pub fn run(mut args: Args) -> Result<Status> {
     if let Some(other) = &args.why {
         let from = target.context("--why needs a target to start from: cmtune graph TARGET --why OTHER")?;
         let is_library =
-            graph.targets.iter().flat_map(|target| &target.edges).any(|edge| *edge.name == **other);
+            graph.targets.iter().flat_map(|target| target.edges.iter()).any(|edge| *edge.name == **other);
         let other = if is_library { other } else { &*graph[targets::lookup(graph, other)?].name };
         let steps = targets::path(graph, from, other);
         if steps.is_none() {

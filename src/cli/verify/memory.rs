@@ -114,9 +114,9 @@ impl Stored {
                 );
                 (graph.lists_unused, graph.links_unknown) = (stored.lists_unused, stored.links_unknown);
                 for index in 0..graph.targets.len() {
-                    let mut edges = std::mem::take(&mut graph.targets[index].edges);
+                    let mut edges = std::mem::take(graph.targets[index].edges_mut());
                     edges.iter_mut().for_each(|edge| edge.target = graph.find(&edge.name));
-                    graph.targets[index].edges = edges;
+                    graph.targets[index].edges = Arc::new(edges);
                 }
                 Arc::new(graph)
             }),
@@ -134,7 +134,7 @@ impl StoredTarget {
         Target {
             imported: self.imported,
             sources: self.sources,
-            edges: self.edges.into_iter().filter_map(edge).collect(),
+            edges: Arc::new(self.edges.into_iter().filter_map(edge).collect()),
             ..Target::new(self.name, self.kind, Path::new("").into())
         }
     }

@@ -33,7 +33,7 @@ impl Reply<'_> {
         }
         builder.bundle_objects();
         (0..raw.len()).for_each(|index| builder.mark_whole_archives(index));
-        builder.targets.iter_mut().for_each(|target| target.edges.shrink_to_fit());
+        builder.targets.iter_mut().for_each(|target| target.edges_mut().shrink_to_fit());
         let mut graph = Graph::new(configuration.name.clone(), builder.targets);
         graph.lists_unused = has_links;
         graph.links_unknown = !has_links && drawn.is_none();
@@ -134,11 +134,11 @@ impl<'a> Builder<'a> {
                 (true, false) => EdgeKind::Private,
             };
             let edge = self.edge_for(raw, reference, kind);
-            self.targets[index].edges.push(Edge { link_only, ..edge });
+            self.targets[index].edges_mut().push(Edge { link_only, ..edge });
         }
         for reference in raw.order_dependencies.iter().filter(|it| is_manual(raw, it)) {
             let edge = self.edge_for(raw, reference, EdgeKind::Order);
-            self.targets[index].edges.push(edge);
+            self.targets[index].edges_mut().push(edge);
         }
     }
 
@@ -167,7 +167,7 @@ impl<'a> Builder<'a> {
                         at: self.location(raw, source.backtrace),
                         ..self.edge_to(to, EdgeKind::Objects)
                     };
-                    self.targets[from].edges.push(edge);
+                    self.targets[from].edges_mut().push(edge);
                 }
             }
         }
@@ -182,7 +182,7 @@ impl<'a> Builder<'a> {
             let file =
                 edge.target.and_then(|to| self.targets[to.index()].file.as_deref()).unwrap_or(&edge.name);
             let is_whole = edge.kind.is_link() && whole.contains(library_name(file));
-            self.targets[index].edges[position].whole_archive = is_whole;
+            self.targets[index].edges_mut()[position].whole_archive = is_whole;
         }
     }
 

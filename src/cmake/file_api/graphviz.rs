@@ -110,14 +110,14 @@ impl Builder<'_> {
             let place = places.get(from).zip(to).and_then(|(places, to)| *places.get(&to)?);
             let at = self.raw.get(from).and_then(|raw| self.location(raw, place));
             let link_only = kind == EdgeKind::Private && is_archive(self.targets[from].kind);
-            self.targets[from].edges.push(Edge { at, link_only, ..edge });
+            self.targets[from].edges_mut().push(Edge { at, link_only, ..edge });
         }
         for from in 0..self.targets.len() {
             let added =
                 self.properties(&self.targets[from].name).into_iter().flat_map(|it| it.dependencies.items());
             for &to in added.filter_map(|name| by_name.get(&*name.to_str_lossy())) {
                 let edge = self.edge_to(to, EdgeKind::Order);
-                self.targets[from].edges.push(edge);
+                self.targets[from].edges_mut().push(edge);
             }
         }
     }

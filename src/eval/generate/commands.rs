@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Generator;
 use super::expression::Scope;
-use crate::eval::commands::string::has_expression;
 use crate::eval::flow::Flow;
 use crate::eval::machine::Site;
 use crate::eval::path;
@@ -79,6 +78,14 @@ impl<'a> Commands<'a> {
     }
 }
 
+/// The names that were last looked up for an `add_dependencies`, which the next often repeats.
+#[derive(Default)]
+struct Found<'a> {
+    names: &'a [Val<'a>],
+    directory: DirectoryId,
+    targets: Vec<Option<TargetIndex>>,
+}
+
 /// The arguments of a call, sorted by keyword.
 #[derive(Default)]
 struct Call<'a> {
@@ -99,6 +106,7 @@ fn sort_arguments<'a>(args: &[Val<'a>], is_target: bool, comments_evaluated: boo
         }
         _ => (b"", args),
     };
+    call.command.words.reserve_exact(rest.len());
     for &arg in rest {
         match arg.text {
             b"COMMAND" => (keyword, starts) = (arg.text, true),
@@ -232,7 +240,7 @@ impl<'a> Generator<'_, 'a> {
         site: Site,
         needs: &mut Vec<Need>,
     ) -> &'a [u8] {
-        if !has_expression(&text) {
+        if !text.has_expression() {
             return text.text;
         }
         let plain = match text.contains_str("_CONFIG:") {
@@ -249,8 +257,9 @@ impl<'a> Generator<'_, 'a> {
         // For each command and each target, the last target that reached it.
         let mut ordered = vec![usize::MAX; self.facts.len()];
         let mut reached = vec![usize::MAX; self.commands.all.len()];
+        let (mut found, mut previous) = (Found::default(), &[][..]);
         for target in self.targets() {
-            let mut order = self.declared_order(target);
+            let mut order = self.declared_order(target, &mut found);
             let mut pending = self.first_needs(target);
             while let Some((need, site)) = pending.pop() {
                 match need {
@@ -263,49 +272,58 @@ impl<'a> Generator<'_, 'a> {
                 }
             }
             order.retain(|&(needed, _)| std::mem::replace(&mut ordered[needed], target) != target);
-            self.facts[target].order = self.m.arena.copy(&order);
+            if order != previous {
+                previous = self.m.arena.copy(&order);
+            }
+            self.facts[target].order = previous;
         }
     }
 
     /// What `add_dependencies` and shared precompiled headers put before a target.
-    fn declared_order(&mut self, target: TargetIndex) -> Vec<(TargetIndex, Site)> {
-        let Target { directory, site, policies, .. } = *self.target(target);
-        let mut order = Vec::new();
+    fn declared_order(&mut self, target: TargetIndex, found: &mut Found<'a>) -> Vec<(TargetIndex, Site)> {
+        let Target { directory, site, .. } = *self.target(target);
         let reused =
             self.property(target, self.names.PRECOMPILE_HEADERS_REUSE_FROM).filter(|name| !name.is_empty());
-        for (name, site) in self
-            .target(target)
-            .dependencies
-            .clone()
-            .into_iter()
-            .chain(reused.map(|name| (Val::new(name), site)))
-        {
-            self.m.taint(name.flow);
-            match self.find(&name, directory) {
-                Some(needed) if needed != target => order.push((needed, site)),
-                None if !self.is_built(target) || !policies.is_new(46) => {}
-                None if matches!(
-                    name.text,
-                    b"install" | b"test" | b"package" | b"package_source" | b"edit_cache" | b"rebuild_cache"
-                ) =>
-                {
-                    self.unknown(
-                        site,
-                        format!("a dependency on the generator's own target {name} is not modelled"),
-                    );
+        let reused = reused.map(|name| (self.m.arena.copy(&[Val::new(name)]), site));
+        let mut order = Vec::new();
+        for (names, site) in self.target(target).dependencies.clone().into_iter().chain(reused) {
+            if !std::ptr::eq(found.names, names) || found.directory != directory {
+                names.iter().for_each(|name| self.m.taint(name.flow));
+                *found = Found {
+                    names,
+                    directory,
+                    targets: names.iter().map(|name| self.find(name, directory)).collect(),
+                };
+            }
+            order.reserve(names.len());
+            for (name, needed) in names.iter().zip(&found.targets) {
+                match *needed {
+                    Some(needed) => order.extend((needed != target).then_some((needed, site))),
+                    None => self.report_missing(target, *name, site),
                 }
-                None => {
-                    let text = format!(
-                        "Target {} depends on {name}, but {}",
-                        self.quoted_name(target),
-                        self.no_such_target(&name)
-                    );
-                    self.error(site, name.flow, text);
-                }
-                _ => {}
             }
         }
         order
+    }
+
+    fn report_missing(&mut self, target: TargetIndex, name: Val<'a>, site: Site) {
+        match name.text {
+            _ if !self.is_built(target) || !self.target(target).policies.is_new(46) => {}
+            b"install" | b"test" | b"package" | b"package_source" | b"edit_cache" | b"rebuild_cache" => {
+                self.unknown(
+                    site,
+                    format!("a dependency on the generator's own target {name} is not modelled"),
+                );
+            }
+            _ => {
+                let text = format!(
+                    "Target {} depends on {name}, but {}",
+                    self.quoted_name(target),
+                    self.no_such_target(&name)
+                );
+                self.error(site, name.flow, text);
+            }
+        }
     }
 
     fn first_needs(&mut self, target: TargetIndex) -> Vec<(Need, Site)> {

@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 
 use super::Generator;
 use super::expression::Scope;
-use crate::eval::commands::string::has_expression;
 use crate::eval::machine::{Policies, Site, Stop, fail};
 use crate::eval::path;
 use crate::eval::project::{DirectoryId, RuleKind};
@@ -90,7 +89,7 @@ impl<'a> Generator<'_, 'a> {
         }
         for rule in self.kept(RuleKind::Test) {
             if rule.mode() == b"NAME"
-                && rule.args.iter().any(|arg| has_expression(arg))
+                && rule.args.iter().any(|arg| arg.has_expression())
                 && self.has_tests(rule.directory)
             {
                 rule.args
@@ -104,7 +103,7 @@ impl<'a> Generator<'_, 'a> {
             let values: Vec<_> = tests
                 .flat_map(|test| test.iter())
                 .map(|(_, value)| value)
-                .filter(|value| has_expression(value))
+                .filter(|value| value.has_expression())
                 .collect();
             if !values.is_empty() && self.has_tests(directory) {
                 values
@@ -183,7 +182,7 @@ impl<'a> Generator<'_, 'a> {
             || rule.policies.is_new(87);
         if !is_evaluated
             || rule.mode() == b"EXPORT"
-            || !rule.args.iter().any(|arg| has_expression(arg))
+            || !rule.args.iter().any(|arg| arg.has_expression())
             || !self.installs(rule.directory)
         {
             return;

@@ -25,6 +25,8 @@ struct Parts<'a> {
     directories: Vec<(Arc<Path>, bool)>,
     /// For each target, the place of the edge to it among those being made.
     places: Vec<usize>,
+    /// The last edges that were nothing but an order, with that order.
+    waiting: (&'a [(TargetIndex, Site)], Arc<Vec<Edge>>),
 }
 
 impl<'a> Generator<'_, 'a> {
@@ -33,6 +35,7 @@ impl<'a> Generator<'_, 'a> {
             names: self.m.project.targets.iter().map(|target| target.name.to_str_lossy().into()).collect(),
             libraries: FxHashMap::default(),
             directories: Vec::new(),
+            waiting: Default::default(),
             places: vec![usize::MAX; self.facts.len()],
         };
         for directory in &self.m.project.directories {
@@ -95,7 +98,7 @@ impl<'a> Generator<'_, 'a> {
         self.m.location(self.m.outermost_call(site)?)
     }
 
-    fn edges(&mut self, index: TargetIndex, parts: &mut Parts<'a>) -> Vec<Edge> {
+    fn edges(&mut self, index: TargetIndex, parts: &mut Parts<'a>) -> Arc<Vec<Edge>> {
         let (links, interface) = (self.links(index), self.interface(index, index));
         let mut edges: Vec<Edge> = Vec::with_capacity(links.link.len().max(interface.link.len()));
         let mut last_place = (Site::default(), None);
@@ -155,6 +158,10 @@ impl<'a> Generator<'_, 'a> {
         }
         let mut seen = FxHashSet::default();
         bundled.retain(|(owner, ..)| seen.insert(*owner));
+        let only_order = Some(self.facts[index].order).filter(|_| edges.is_empty() && bundled.is_empty());
+        if only_order.is_some_and(|order| std::ptr::eq(order, parts.waiting.0)) {
+            return Arc::clone(&parts.waiting.1);
+        }
         let objects =
             bundled.into_iter().map(|(owner, site, link_only)| (owner, site, link_only, EdgeKind::Objects));
         let order = self
@@ -168,6 +175,10 @@ impl<'a> Generator<'_, 'a> {
                 link_only,
                 ..Edge::new(parts.names[target].clone(), Some(id(target)), kind)
             });
+        }
+        let edges = Arc::new(edges);
+        if let Some(order) = only_order {
+            parts.waiting = (order, Arc::clone(&edges));
         }
         edges
     }

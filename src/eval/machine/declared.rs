@@ -139,9 +139,14 @@ impl<'a> Machine<'a> {
         self.project.generated.get(file) == Some(&id)
     }
 
-    pub fn add_dependency(&mut self, index: TargetIndex, needed: Val<'a>, site: Site) {
+    pub fn add_dependencies(&mut self, index: TargetIndex, needed: &[Val<'a>], site: Site) {
+        // Thousands of targets for tests can wait for the same hundred tools.
+        if self.project.last_needed != needed {
+            self.project.last_needed = self.arena.copy(needed);
+        }
+        let needed = self.project.last_needed;
         if let Some(target) = self.foreign(index) {
-            self.journal.cause(|| Effect::Dependency(target, site, self.arena.one(needed)));
+            self.journal.cause(|| Effect::Dependencies(target, site, needed));
         }
         self.project.targets[index].dependencies.push((needed, site));
     }
@@ -188,19 +193,8 @@ impl<'a> Machine<'a> {
             Owner::Directory(id) | Owner::Source(id, _) | Owner::Test(id, _) => return self.enter_upon(id),
             _ => return,
         };
-        let key = Key::Property(index, name);
-        let (before, appended) = (self.journal.touch(key).max(made), self.journal.last_append(key));
-        // For a directory that began in between, the value is partly its own doing and partly not.
-        if self
-            .deferred
-            .open
-            .iter()
-            .map(|id| Stamp::start_of(*id))
-            .any(|start| before < start && start <= appended)
-        {
-            self.journal.spoil();
-        }
-        self.journal.rely(before, || Fact::Property(target, name, self.arena.one(value)));
+        let fact = |value| Fact::Property(target, name, self.arena.one(value));
+        self.journal.rely_on_list(Key::Property(index, name), made, &self.deferred.open, value, fact);
     }
 
     /// Writes a property without any check, and gives its new value. [`Val::UNSET`] removes it.
@@ -241,7 +235,7 @@ impl<'a> Machine<'a> {
         };
         match how {
             Write::Replace => drop(self.journal.touch(Key::Property(index, name))),
-            _ => self.journal.note_append(Key::Property(index, name)),
+            _ => self.journal.note_append(Key::Property(index, name), self.project.property(owner, name)),
         }
         self.journal.cause(|| Effect::Property(target, name, how, self.arena.one(value)));
     }

@@ -90,23 +90,14 @@ impl<'a> Machine<'a> {
         let Some(content) = content else { fail!("cannot read {}", file.as_bstr()) };
         self.check_size(content.len())?;
         self.spend(200 + file.len());
-        let known = self
-            .memory
-            .compiled
-            .get(file)
-            .filter(|(seen, _)| Arc::ptr_eq(seen, &content) || *seen == content);
-        let compiled = known.map(|(_, compiled)| compiled.clone()).unwrap_or_else(|| {
-            let compiled = self.compile(&content);
-            self.memory.compiled.insert(file.into(), (content, compiled.clone()));
-            compiled
-        });
+        let compiled = self.compiled(file, content);
         self.adopt(compiled, file)
     }
 
     /// `cmake_language(EVAL CODE)`.
     pub fn evaluate(&mut self, code: &[u8]) -> Step {
         let name = [self.current_file(), format!(":{}:EVAL", self.place.line).as_bytes()].concat();
-        let compiled = self.compile(code);
+        let compiled = self.compiled(code, code.into());
         let body = self.adopt(compiled, &name)?;
         let id = self.add_file(&name);
         self.run_code(id, body, true)
@@ -122,10 +113,17 @@ impl<'a> Machine<'a> {
         })
     }
 
-    fn compile(&mut self, source: &[u8]) -> Compiled {
-        let compiled = syntax::compile(source, &mut self.memory.symbols).map(Arc::new);
+    /// `key` is a file's path, or the code itself.
+    fn compiled(&mut self, key: &[u8], content: Arc<[u8]>) -> Compiled {
+        let is_same = |seen: &Arc<[u8]>| Arc::ptr_eq(seen, &content) || *seen == content;
+        if let Some((_, compiled)) = self.memory.compiled.get(key).filter(|(seen, _)| is_same(seen)) {
+            return compiled.clone();
+        }
+        let compiled = syntax::compile(&content, &mut self.memory.symbols).map(Arc::new);
         self.make_room();
-        self.spend(200 + source.len() * 8);
+        self.spend(200 + content.len() * 8);
+        self.memory.compiled_bytes += 200 + content.len();
+        self.memory.compiled.insert(key.into(), (content, compiled.clone()));
         compiled
     }
 

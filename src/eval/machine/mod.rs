@@ -134,6 +134,7 @@ pub struct Memory {
     pub runs: u32,
     /// Compiled files by path, each with the content that it was compiled from.
     compiled: FxHashMap<Value, (Arc<[u8]>, Compiled)>,
+    compiled_bytes: usize,
 }
 
 impl Memory {
@@ -141,7 +142,7 @@ impl Memory {
     pub fn is_bloated(&self) -> bool {
         self.symbols.count() > 1_000_000
             || self.regexes.count() > 20_000
-            || self.size(&self.flows) > 128 << 20
+            || self.size(&self.flows) + self.compiled_bytes > 128 << 20
     }
 
     /// Of the tables that every command may add to.

@@ -4,7 +4,7 @@ mod properties;
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use self::properties::{Owner, Properties, Write};
 use super::machine::{Policies, Site};
@@ -27,6 +27,8 @@ pub struct Project<'a> {
     /// Commands that only the generate step acts on.
     pub rules: Vec<Rule<'a>>,
     pub common: Arc<Common<'a>>,
+    /// The names in the latest `add_dependencies`.
+    pub last_needed: &'a [Val<'a>],
     /// Directories by source path, and by binary path.
     pub by_path: FxHashMap<&'a [u8], DirectoryId>,
 }
@@ -34,8 +36,6 @@ pub struct Project<'a> {
 /// What any command may go by, and few change.
 #[derive(Clone, Default, PartialEq)]
 pub struct Common<'a> {
-    /// The files that `export` writes.
-    pub exported_files: FxHashSet<&'a [u8]>,
     /// In the order in which they were enabled.
     pub languages: Vec<&'a [u8]>,
     /// From `define_property`, by scope word and name.
@@ -86,7 +86,7 @@ pub struct Target<'a> {
     /// Which command wrote which part of a list property, in order.
     pub spans: Vec<Span>,
     /// From `add_dependencies`.
-    pub dependencies: Vec<(Val<'a>, Site)>,
+    pub dependencies: Vec<(&'a [Val<'a>], Site)>,
     /// Whether `target_link_libraries` was called with keywords; `None` before the first call.
     pub keyword_links: Option<bool>,
     pub file_sets: Vec<FileSet<'a>>,

@@ -35,11 +35,13 @@ pub struct Properties<'a> {
     values: Vec<(Sym, Val<'a>)>,
     /// Positions of the values past the first `SCAN_LIMIT`.
     positions: FxHashMap<Sym, usize>,
+    /// A bit for each name, shared with others. Most questions are about a property that is not there.
+    sieve: u128,
 }
 
 impl<'a> Properties<'a> {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { values: Vec::with_capacity(capacity), positions: FxHashMap::default() }
+        Self { values: Vec::with_capacity(capacity), ..Self::default() }
     }
 
     #[inline]
@@ -60,6 +62,7 @@ impl<'a> Properties<'a> {
                 if self.values.len() >= SCAN_LIMIT {
                     self.positions.insert(name, self.values.len());
                 }
+                self.sieve |= bit(name);
                 self.values.push((name, value));
             }
         }
@@ -76,7 +79,15 @@ impl<'a> Properties<'a> {
 
     #[inline]
     fn position(&self, name: Sym) -> Option<usize> {
+        if self.sieve & bit(name) == 0 {
+            return None;
+        }
         let scanned = self.values.iter().take(SCAN_LIMIT).position(|(key, _)| *key == name);
         scanned.or_else(|| self.positions.get(&name).copied())
     }
+}
+
+#[inline]
+fn bit(name: Sym) -> u128 {
+    1 << (name.0 % u128::BITS)
 }

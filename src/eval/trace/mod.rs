@@ -8,6 +8,8 @@ mod notes;
 mod peek;
 mod uses;
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::notes::Event;
@@ -35,7 +37,7 @@ pub struct Recorder<'a> {
     errors: Vec<Origin>,
     subdirectories: Vec<(&'a [u8], Origin)>,
     downloads: Vec<(&'a [u8], Origin)>,
-    searches: Vec<SearchRecord<'a>>,
+    pub searches: Vec<SearchRecord<'a>>,
     /// For each cached compiler check, the flags that it requires and the general ones.
     checks: FxHashMap<Sym, (Texts<'a>, Texts<'a>)>,
     /// The file that last computed a name, and whether it is one of CMake's `Check*` modules.
@@ -87,7 +89,8 @@ struct DependentRecord<'a> {
     origin: Origin,
 }
 
-struct SearchRecord<'a> {
+#[derive(Clone)]
+pub struct SearchRecord<'a> {
     kind: SearchKind,
     parent: Option<usize>,
     origin: Origin,
@@ -281,12 +284,21 @@ impl<'a> Machine<'a> {
     }
 
     pub fn begin_search(&mut self, kind: SearchKind) -> usize {
-        self.journal.spoil();
         let (index, origin) = (self.recorder.searches.len(), self.origin(self.flow));
         let parent = self.recorder.searching.replace(index);
         self.recorder.searches.push(SearchRecord { kind, parent, origin, searched: Searched::default() });
         self.spend(size_of::<SearchRecord>());
         index
+    }
+
+    /// Takes the searches in a stretch of another evaluation's, whose outer conditions were others.
+    pub fn repeat_searches(&mut self, all: &[SearchRecord<'a>], stretch: Range<usize>, guards: [GuardId; 2]) {
+        let first = self.recorder.searches.len();
+        for mut record in all[stretch.clone()].iter().cloned() {
+            record.parent = record.parent.map(|parent| parent - stretch.start + first);
+            record.origin.guard = self.regraft(record.origin.guard, guards);
+            self.recorder.searches.push(record);
+        }
     }
 
     pub fn end_search(&mut self, search: usize, mut searched: Searched<'a>) {

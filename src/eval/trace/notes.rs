@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::uses::How;
+use super::uses::{Appetite, How};
 use super::{DependentRecord, GuardId, OVERRIDES, Origin, Record, Texts};
 use crate::eval::flow::Flow;
 use crate::eval::machine::{Body, Effect, Fact, Key, Machine, Place};
@@ -35,23 +35,26 @@ pub(super) enum Event<'a> {
 
 /// All that the hooks go by of a variable's record.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Summary {
+pub struct Summary<'a> {
     pub(super) is_declared: bool,
     pub(super) has_default: bool,
     pub(super) is_dependent: bool,
     pub(super) overrides: u8,
+    pub(super) appetite: Appetite<'a>,
 }
 
 impl<'a> Machine<'a> {
     #[inline]
-    pub fn summary(&self, name: Sym) -> Option<Summary> {
+    pub fn summary(&self, name: Sym) -> Option<Summary<'a>> {
         let summary = self.recorder.records.get(&name).map(|record| Summary {
             is_declared: record.declaration.is_some(),
             has_default: record.declaration.is_some_and(|(default, ..)| !default.is_empty()),
             is_dependent: record.dependent.is_some(),
             overrides: record.overrides.len() as u8,
+            appetite: record.uses.appetite.rounded(),
         });
-        self.journal.rely_once(Key::Record(name), || Fact::Record(name, summary));
+        self.journal
+            .rely_once(Key::Record(name), || Fact::Record(name, summary.map(|it| self.arena.one(it))));
         summary
     }
 
@@ -103,7 +106,8 @@ impl<'a> Machine<'a> {
                 reads.extend((!reads.contains(&place)).then_some(place));
             }
             Event::Use(name, how, subject, place, value) => {
-                self.record(name).uses.add(how, subject, place, value)
+                let arena = self.arena;
+                self.record(name).uses.add(arena, how, subject, place, value)
             }
             Event::Declaration(name, value, origin, id) => {
                 self.record(name).declaration = Some((value, origin, id))

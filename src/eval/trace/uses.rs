@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::Event;
+use crate::eval::arena::Arena;
 use crate::eval::flow::{Flow, Variables};
 use crate::eval::machine::{Machine, Place};
 use crate::eval::symbols::{Spelling, Sym, sym};
@@ -38,17 +39,46 @@ pub(super) enum How<'a> {
 #[derive(Default)]
 pub(super) struct Uses<'a> {
     pub kept: Vec<(How<'a>, &'a [u8], Place)>,
+    pub appetite: Appetite<'a>,
+}
+
+/// What decides whether more commands that consume the text, and more names made of it, are kept.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Appetite<'a> {
     consumed: u8,
     named: u8,
     /// The items of the value that nothing has consumed yet, in lower case.
-    waiting: Option<Vec<Vec<u8>>>,
+    waiting: Option<&'a [&'a [u8]]>,
+}
+
+impl Appetite<'_> {
+    fn is_over(self, how: How<'_>) -> bool {
+        let count = match how {
+            How::Consumed(_) => self.consumed,
+            How::NamesVariable => self.named,
+            _ => return false,
+        };
+        count >= OTHERS && self.waiting.is_some_and(<[_]>::is_empty)
+    }
+
+    /// Without the differences that cannot make one of them be over sooner.
+    pub fn rounded(self) -> Self {
+        Self { consumed: self.consumed.min(OTHERS), named: self.named.min(OTHERS), ..self }
+    }
 }
 
 impl<'a> Uses<'a> {
-    pub(super) fn add(&mut self, how: How<'a>, subject: &'a [u8], place: Place, value: &[u8]) {
+    pub(super) fn add(
+        &mut self,
+        arena: Arena<'a>,
+        how: How<'a>,
+        subject: &'a [u8],
+        place: Place,
+        value: &[u8],
+    ) {
         let count = match how {
-            How::Consumed(_) => &mut self.consumed,
-            How::NamesVariable => &mut self.named,
+            How::Consumed(_) => &mut self.appetite.consumed,
+            How::NamesVariable => &mut self.appetite.named,
             _ => {
                 let is_known = |(other, text, _): &(How, &[u8], Place)| *other == how && *text == subject;
                 if self.kept.len() < TESTS && !self.kept.iter().any(is_known) {
@@ -57,15 +87,18 @@ impl<'a> Uses<'a> {
                 return;
             }
         };
-        let items = || value.split_str(";").filter(|item| !item.is_empty()).take(TESTS).map(fold).collect();
-        let waiting = self.waiting.get_or_insert_with(items);
+        let waiting = self.appetite.waiting.get_or_insert_with(|| {
+            let items = value.split_str(";").filter(|item| !item.is_empty()).take(TESTS);
+            arena.copy(&Vec::from_iter(items.map(|item| arena.copy(&fold(item)))))
+        });
         let before = waiting.len();
         let mut has_item = false;
         if before > 0 && subject.len() < 1000 {
             let folded = fold(subject);
             has_item = waiting.iter().any(|item| folded.contains_str(item));
-            if how != How::NamesVariable {
-                waiting.retain(|item| !folded.contains_str(item));
+            if has_item && how != How::NamesVariable {
+                *waiting = arena
+                    .copy(&Vec::from_iter(waiting.iter().copied().filter(|item| !folded.contains_str(item))));
             }
         }
         if *count < OTHERS || waiting.len() < before || (has_item && usize::from(*count) < TESTS) {
@@ -108,6 +141,9 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn add_use(&mut self, name: Sym, subject: &'a [u8], how: How<'a>, place: Place) {
+        if self.summary(name).is_some_and(|record| record.appetite.is_over(how)) {
+            return;
+        }
         let is_list = |ty| matches!(ty, EntryType::String | EntryType::Uninitialized);
         let value =
             self.entry(name).filter(|entry| is_list(entry.ty)).map_or(&[][..], |entry| entry.value.text);

@@ -66,6 +66,7 @@ const STATEMENTS: [&[&str]; 8] = [
         "if(TARGET t#)\nget_target_property(r t# p%)\nmessage(STATUS \"${r}\")\nendif()",
         "if(TARGET t#)\nget_target_property(r t# SOURCE_DIR)\nmessage(STATUS \"${r}\")\nendif()",
         "add_custom_target(own@)\nadd_dependencies(everything own@)",
+        "add_library(own@ INTERFACE)\ninstall(TARGETS own@ EXPORT set#)\nexport(EXPORT set# FILE e@.cmake)",
         "add_custom_target(own@)\nif(TARGET group&)\nadd_dependencies(group& own@)\nendif()",
         "if(NOT TARGET group)\nadd_custom_target(group)\nendif()\nadd_custom_target(own@)\nadd_dependencies(group own@)",
         "string(CONCAT n odd - #)\nif(NOT TARGET ${n})\nadd_custom_target(${n})\nendif()",
@@ -114,6 +115,7 @@ const STATEMENTS: [&[&str]; 8] = [
         "message(CHECK_START c@)",
         "message(CHECK_PASS p@)",
         "project(inner# NONE)",
+        "cmake_language(EVAL CODE \"function(f#)\nmessage(STATUS ${P_%})\nendfunction()\")",
     ],
     &[
         "set(ENV{E#} @)",
@@ -128,7 +130,8 @@ const STATEMENTS: [&[&str]; 8] = [
         "if(P_# AND P_%)\nmessage(SEND_ERROR e@)\nendif()",
         "if(P_#)\nreturn()\nendif()",
         "find_file(FOUND_# f# PATHS ${CMAKE_SOURCE_DIR}/data NO_DEFAULT_PATH)",
-        "set(v# 1)",
+        "message(STATUS \"${FOUND_#}\")",
+        "find_package(Own QUIET PATHS ${CMAKE_SOURCE_DIR}/data NO_DEFAULT_PATH)",
     ],
 ];
 
@@ -199,7 +202,9 @@ impl Author<'_> {
 }
 
 fn random_project(seed: u64) -> Project {
-    let project = Project::new("//- data/f0\nzero\n");
+    let project = Project::new(
+        "//- data/f0\n0\n//- data/OwnConfig.cmake\nfind_file(FOUND_0 f1 ${CMAKE_SOURCE_DIR}/data)",
+    );
     for (number, scope) in ["", "GLOBAL", "DIRECTORY"].iter().enumerate() {
         project.write(format!("once{number}.cmake"), format!("include_guard({scope})\nmessage(STATUS once)"));
     }

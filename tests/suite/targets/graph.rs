@@ -101,7 +101,7 @@ fn chain(length: u32) -> Index {
         let next = (number + 1 < length)
             .then(|| Edge::new(name(number + 1), Some(TargetId(number + 1)), EdgeKind::Public));
         Target {
-            edges: Vec::from_iter(next),
+            edges: Vec::from_iter(next).into(),
             ..Target::new(name(number), TargetKind::StaticLibrary, directory.into())
         }
     });

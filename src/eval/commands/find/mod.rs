@@ -27,7 +27,7 @@ pub struct Searches<'a> {
 }
 
 /// What one search came to, for the record.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Searched<'a> {
     pub names: Vec<Val<'a>>,
     pub variable: Val<'a>,

@@ -100,8 +100,16 @@ pub fn computed<'a>(m: &mut Machine<'a>, index: TargetIndex, name: Sym) -> Optio
         sym::IMPORTED_GLOBAL => flag(target.imported && is_global(m, index)),
         sym::SOURCE_DIR => Val::new(target.source),
         sym::BINARY_DIR => Val::new(target.binary),
-        sym::MANUALLY_ADDED_DEPENDENCIES if !m.target(index).dependencies.is_empty() => {
-            let mut names: Vec<_> = m.target(index).dependencies.iter().map(|(name, _)| name.text).collect();
+        sym::MANUALLY_ADDED_DEPENDENCIES
+            if m.target(index).dependencies.iter().any(|(names, _)| !names.is_empty()) =>
+        {
+            let mut names: Vec<_> = m
+                .target(index)
+                .dependencies
+                .iter()
+                .flat_map(|(names, _)| *names)
+                .map(|name| name.text)
+                .collect();
             names.sort_unstable();
             names.dedup();
             Val::new(m.arena.join(&names, b";"))

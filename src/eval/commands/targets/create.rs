@@ -185,6 +185,6 @@ fn add_dependencies<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         fail!("needs a target and its dependencies")
     };
     let (index, site) = (m.own_target(name)?, m.here());
-    dependencies.iter().for_each(|needed| m.add_dependency(index, *needed, site));
+    m.add_dependencies(index, dependencies, site);
     Ok(())
 }

@@ -4,7 +4,8 @@ use super::signature::{Signature, parse};
 use crate::eval::commands::{Builtin, Class, Keywords};
 use crate::eval::machine::{Machine, Step, fail, unmodelled};
 use crate::eval::path;
-use crate::eval::project::RuleKind;
+use crate::eval::project::{Owner, RuleKind, Write};
+use crate::eval::symbols::Sym;
 use crate::eval::value::Val;
 use crate::model::TargetKind;
 
@@ -19,6 +20,31 @@ const TARGETS: Signature = Signature {
 };
 const EXPORT: Signature =
     Signature { flags: &["EXPORT_PACKAGE_DEPENDENCIES"], values: &["EXPORT"], lists: &[] };
+
+/// What `export` and `install` tell each other, in global properties that no project can name.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    /// `install` has named this export set.
+    Set,
+    /// `export` writes this file.
+    File,
+}
+
+impl Mark {
+    fn property(self, m: &mut Machine<'_>, name: &[u8]) -> Sym {
+        m.compose(&[&[0, self as u8], name])
+    }
+
+    pub fn is_on(self, m: &mut Machine<'_>, name: &[u8]) -> bool {
+        let property = self.property(m, name);
+        m.stored_property(Owner::Global, property).if_set().is_some()
+    }
+
+    pub fn put_on(self, m: &mut Machine<'_>, name: &[u8]) {
+        let property = self.property(m, name);
+        m.store_property(Owner::Global, property, Write::Replace, Val::EMPTY);
+    }
+}
 
 fn export<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     match args.first().map(|mode| mode.text) {
@@ -37,11 +63,7 @@ fn export_set<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
         fail!("FILE needs a value");
     }
     let set = options.one("EXPORT").unwrap_or_default();
-    let installs = m.whole_project().rules.iter().filter(|rule| rule.kind == RuleKind::Install);
-    if !installs
-        .flat_map(|rule| rule.args.windows(2))
-        .any(|pair| pair[0].is("EXPORT") && pair[1].text == set.text)
-    {
+    if !Mark::Set.is_on(m, &set) {
         fail!("there is no export set \"{set}\"");
     }
     note_file(m, file.unwrap_or_else(|| Val::new(m.arena.concat(&[&set, b".cmake"]))), false)
@@ -67,8 +89,9 @@ fn note_file<'a>(m: &mut Machine<'a>, name: Val<'a>, may_exist: bool) -> Step {
         fail!("the file {name} must end in .cmake");
     }
     let file = m.arena.keep(path::under(m.binary_dir(), name.text));
-    if !m.common_mut().exported_files.insert(file) && !may_exist && m.policy(103) {
+    if Mark::File.is_on(m, file) && !may_exist && m.policy(103) {
         fail!("{name} is exported already; APPEND adds to it");
     }
+    Mark::File.put_on(m, file);
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::export::Mark;
 use super::signature::{Signature, parse};
 use crate::eval::commands::outside::permissions;
 use crate::eval::commands::string::has_expression;
@@ -79,6 +80,7 @@ fn install<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
         | b"SBOM" => {}
         _ => fail!("{mode} is nothing that can be installed"),
     }
+    args.windows(2).filter(|pair| pair[0].is("EXPORT")).for_each(|pair| Mark::Set.put_on(m, &pair[1]));
     m.add_rule(RuleKind::Install, args);
     Ok(())
 }
@@ -165,7 +167,7 @@ fn files<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>, mode: &'static str
         if m.world.kind(&file) == Some(FileKind::Directory) && !m.world.is_symlink(&file) {
             fail!("\"{name}\" is a directory, which {mode} cannot install");
         }
-        if m.policy(62) && m.common().exported_files.contains(name.text) {
+        if m.policy(62) && name.ends_with(b".cmake") && Mark::File.is_on(m, &name) {
             fail!("{name} is written by export(), so it cannot be installed");
         }
     }

@@ -63,7 +63,7 @@ impl<'a> Machine<'a> {
         let rule = Rule {
             kind,
             directory: self.directory,
-            args: self.arena.copy(args),
+            args: self.arena.collect(args.iter().map(|arg| arg.examined())),
             site: self.here(),
             policies: self.policies(),
         };

@@ -131,14 +131,14 @@ impl<'a> Generator<'_, 'a> {
 
     /// Reports the errors in a text whose value does not matter.
     pub fn check(&mut self, text: Val<'a>, scope: Scope<'a>, site: Site) {
-        if has_expression(&text) {
+        if text.has_expression() {
             self.inspect(text, scope, site, |_, _| Ok(()));
         }
     }
 
     pub fn attempt(&mut self, text: Val<'a>, scope: Scope<'a>, site: Site) -> (Text<'a>, Trail<'a>) {
         let trail = Trail { flow: text.flow, ..Trail::default() };
-        if !has_expression(&text) {
+        if !text.has_expression() {
             return (Ok(text.text), trail);
         }
         // The machine names this place if a limit is passed.

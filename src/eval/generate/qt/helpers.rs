@@ -102,7 +102,7 @@ impl<'a> Generator<'_, 'a> {
 
     fn make_wait(&mut self, target: TargetIndex, needed: TargetIndex) {
         let Target { name, site, .. } = *self.target(needed);
-        self.m.project.targets[target].dependencies.push((Val::new(name), site));
+        self.m.add_dependencies(target, &[Val::new(name)], site);
     }
 
     /// The targets that a confirmed graph has too: it shows helpers only where Graphviz gives its links.

@@ -23,7 +23,7 @@ use crate::eval::project::{
 };
 use crate::eval::symbols::Sym;
 use crate::eval::syntax::If;
-use crate::eval::trace::{GuardId, Note, Summary};
+use crate::eval::trace::{GuardId, Note, SearchRecord, Summary};
 use crate::eval::value::Val;
 use crate::model::Message;
 
@@ -35,8 +35,10 @@ pub struct Journal<'a> {
     /// Reading takes no `&mut`, but has to be noted.
     recording: RefCell<Recording<'a>>,
     stamps: RefCell<FxHashMap<Key, Stamp>>,
-    /// When each property was last added to without being read.
-    appended: FxHashMap<Key, Stamp>,
+    /// When each property was added to without being read, and what it held before.
+    appended: FxHashMap<Key, Vec<(Stamp, Val<'a>)>>,
+    /// For the open directories, what goes into [`Kept::own_facts`].
+    own_facts: RefCell<FxHashMap<DirectoryId, Vec<Fact<'a>>>>,
     /// Cache entries that have changed since the last mark.
     unsaved: Vec<Sym>,
     /// The last copy of each cache entry, since most directories see the same.
@@ -57,10 +59,13 @@ pub struct Recording<'a> {
     targets: FxHashMap<TargetIndex, Target<'a>>,
     rules: Vec<Rule<'a>>,
     messages: Vec<Message>,
+    searches: Vec<SearchRecord<'a>>,
 }
 
 struct Kept<'a> {
     entrance: Entrance<'a>,
+    /// What it relies on, though those in it and around it may rely on something else.
+    own_facts: Vec<Fact<'a>>,
     guard: GuardId,
     stretch: std::ops::Range<Mark>,
     /// As they stood at its end.
@@ -93,6 +98,7 @@ struct Mark {
     targets: usize,
     rules: usize,
     messages: usize,
+    searches: usize,
     work: Work,
 }
 
@@ -134,7 +140,7 @@ pub enum Fact<'a> {
     /// The conditions under which the directory was added, within their scope.
     Control(Flow),
     FreeBinary(&'a [u8]),
-    Record(Sym, Option<Summary>),
+    Record(Sym, Option<&'a Summary<'a>>),
     Check(Sym, bool),
     /// Whether they had been looked into.
     Branches(&'a If, bool),
@@ -153,7 +159,7 @@ pub enum Effect<'a> {
     Generated(&'a [u8], DirectoryId),
     /// Of a target of another directory, or a global one.
     Property(Option<Foreign>, Sym, Write, &'a Val<'a>),
-    Dependency(Foreign, Site, &'a Val<'a>),
+    Dependencies(Foreign, Site, &'a [Val<'a>]),
     Note(&'a Note<'a>),
 }
 

@@ -6,7 +6,7 @@ use super::{Brief, Effect, Entrance, Fact, Journal, Kept, Key, Mark, Recording};
 use crate::eval::clock::{Clock, Stamp};
 use crate::eval::machine::scopes::Binding;
 use crate::eval::machine::{CacheEntry, Machine, Step};
-use crate::eval::project::Directory;
+use crate::eval::project::{Directory, DirectoryId};
 use crate::eval::symbols::Sym;
 use crate::eval::value::Val;
 
@@ -33,12 +33,31 @@ impl<'a> Journal<'a> {
         self.stamps.borrow_mut().insert(key, self.clock().now()).unwrap_or_default()
     }
 
-    pub fn note_append(&mut self, key: Key) {
-        self.appended.insert(key, self.clock().now());
+    /// A directory does not rely on a list that it only adds to.
+    pub fn note_append(&mut self, key: Key, old: Val<'a>) {
+        let now = self.clock().now();
+        self.appended.entry(key).or_default().push((now, old));
     }
 
-    pub fn last_append(&self, key: Key) -> Stamp {
-        self.appended.get(&key).copied().unwrap_or_default()
+    /// Notes the read of a list that has held `value` since `made` at the earliest. Each of the `open`
+    /// directories that has added to it relies on what it held before that.
+    pub fn rely_on_list(
+        &self,
+        key: Key,
+        made: Stamp,
+        open: &[DirectoryId],
+        value: Val<'a>,
+        fact: impl Fn(Val<'a>) -> Fact<'a>,
+    ) {
+        let before = self.touch(key).max(made);
+        let appends = self.appended.get(&key).map_or(&[][..], Vec::as_slice);
+        for &id in open.iter().filter(|id| before < Stamp::start_of(**id)) {
+            if let Some((_, old)) = appends.get(appends.partition_point(|(at, _)| *at < Stamp::start_of(id)))
+            {
+                self.own_facts.borrow_mut().entry(id).or_default().push(fact(*old));
+            }
+        }
+        self.rely(appends.last().map_or(before, |(at, _)| before.max(*at)), || fact(value));
     }
 
     #[inline]
@@ -131,7 +150,8 @@ impl<'a> Machine<'a> {
         if result.is_err() {
             self.journal.spoil();
         }
-        let end = self.mark();
+        let (end, own_facts) =
+            (self.mark(), self.journal.own_facts.get_mut().remove(&id).unwrap_or_default());
         if self.journal.is_watching() {
             let (directory, recording) =
                 (self.project.directories[id].clone(), self.journal.recording.get_mut());
@@ -142,7 +162,7 @@ impl<'a> Machine<'a> {
             let variables = self.variables.of_directory(id);
             recording
                 .directories
-                .insert(id, Kept { entrance, guard, stretch: start..end, directory, variables });
+                .insert(id, Kept { entrance, own_facts, guard, stretch: start..end, directory, variables });
         }
         self.set_clock(self.journal.clock().back_to(outer));
         result
@@ -173,6 +193,7 @@ impl<'a> Machine<'a> {
             targets: self.project.targets.len(),
             rules: self.project.rules.len(),
             messages: self.report.messages.len(),
+            searches: self.recorder.searches.len(),
             work: self.work,
         }
     }
@@ -183,6 +204,7 @@ impl<'a> Machine<'a> {
             trail: self.world.take_trail(),
             rules: std::mem::take(&mut self.project.rules),
             messages: std::mem::take(&mut self.report.messages),
+            searches: std::mem::take(&mut self.recorder.searches),
             ..self.journal.recording.take()
         }
     }

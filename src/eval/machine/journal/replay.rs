@@ -48,7 +48,8 @@ impl<'a> Machine<'a> {
         let mut facts = recording.facts[from.facts..to.facts].iter().filter(|(before, _)| *before < start);
         let mut briefs =
             recording.briefs[from.briefs..to.briefs].iter().filter(|(before, ..)| *before < start);
-        facts.all(|(_, fact)| self.holds(fact))
+        kept.own_facts.iter().all(|fact| self.holds(fact))
+            && facts.all(|(_, fact)| self.holds(fact))
             && briefs.all(|&(_, name, brief)| self.fits(name, brief))
             // Last, as it also makes the changes.
             && self.world.repeat(&recording.trail, from.trail..to.trail, start)
@@ -78,7 +79,7 @@ impl<'a> Machine<'a> {
             }
             Fact::Control(flow) => self.context.control == flow,
             Fact::FreeBinary(path) => !self.project.is_binary_directory(path),
-            Fact::Record(name, summary) => self.summary(name) == summary,
+            Fact::Record(name, summary) => self.summary(name).as_ref() == summary,
             Fact::Check(name, is_noted) => self.has_noted_check(name) == is_noted,
             Fact::Branches(chain, is_peeked) => self.has_peeked_into(chain) == is_peeked,
         }
@@ -115,6 +116,7 @@ impl<'a> Machine<'a> {
             .rules
             .extend(rules.map(|rule| Rule { directory: shift.directory(rule.directory), ..*rule }));
         self.report.messages.extend_from_slice(&recording.messages[from.messages..to.messages]);
+        self.repeat_searches(&recording.searches, from.searches..to.searches, shift.guards);
         self.reused_directories += to.directories - from.directories;
         self.work.repeat(from.work, to.work);
         recording.effects[from.effects..to.effects]
@@ -151,15 +153,15 @@ impl<'a> Machine<'a> {
             Effect::InParent(..) => {}
             Effect::Name(name, named) => drop(self.project.names.insert(name, shift.named(named))),
             Effect::Generated(file, id) => drop(self.project.generated.insert(file, shift.directory(id))),
-            Effect::Property(Some(ref target), ..) | Effect::Dependency(ref target, ..)
+            Effect::Property(Some(ref target), ..) | Effect::Dependencies(ref target, ..)
                 if is_in_copy(target) => {}
             Effect::Property(target, name, how, value) => {
                 let owner = target.map_or(Owner::Global, |target| Owner::Target(index(self, target)));
                 let new = self.store_property(owner, name, how, *value);
                 self.check_size(new.len())?;
             }
-            Effect::Dependency(target, site, needed) => {
-                self.add_dependency(index(self, target), *needed, site)
+            Effect::Dependencies(target, site, needed) => {
+                self.add_dependencies(index(self, target), needed, site)
             }
             Effect::Note(note) => self.repeat_note(note, |id| shift.directory(id), shift.guards),
         }
