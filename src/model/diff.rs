@@ -207,7 +207,7 @@ impl Diff {
         // In the order of the targets, which is that of their memory.
         let change = |target: &Target| {
             let copies = old.get(&*target.name).filter(|copies| std::ptr::eq(copies[0], target))?;
-            target_change(copies, new.get(&*target.name)?, depth)
+            target_change(copies, new.get(&*target.name)?, [before, after], depth)
         };
         self.changed = before.targets.iter().filter_map(change).collect();
         self.changed.sort_by(|a, b| a.name.cmp(&b.name));
@@ -255,15 +255,24 @@ struct Depth {
     same_source: bool,
 }
 
-fn target_change(before: &[&Target], after: &[&Target], depth: Depth) -> Option<TargetChange> {
+fn target_change(
+    before: &[&Target],
+    after: &[&Target],
+    graphs: [&Graph; 2],
+    depth: Depth,
+) -> Option<TargetChange> {
     let (old, new) = (before[0], after[0]);
     if std::ptr::eq(old, new) {
         return None;
     }
     let texts = |old: &[String], new: &[String]| Delta::between(old, new).map(String::clone);
-    // CMake does not report object files that are linked as if they were libraries.
-    let [old_objects, new_objects] = [old, new].map(|target| {
-        target.objects().filter(|edge| depth.same_source || !edge.link_only).map(|edge| &edge.name)
+    // CMake does not report object files that are linked as if they were libraries, and an old
+    // one not whose imported ones are.
+    let [old_objects, new_objects] = [(old, graphs[0]), (new, graphs[1])].map(|(target, graph)| {
+        let is_reported = |edge: &Edge| {
+            !edge.link_only && (depth.every_link || edge.target.is_none_or(|id| !graph[id].imported))
+        };
+        target.objects().filter(move |edge| depth.same_source || is_reported(edge)).map(|edge| &edge.name)
     });
     let compared = |edge: &Edge| {
         depth.links && (depth.every_link || !(edge.link_only && edge.kind == EdgeKind::Interface))

@@ -159,14 +159,34 @@ impl<'a> Builder<'a> {
         let objects = libraries.flat_map(|(index, raw)| raw.artifacts.iter().map(move |file| (file, index)));
         let owners: FxHashMap<PathBuf, usize> =
             objects.map(|(file, index)| (normalize(&self.paths.build.join(&file.path)), index)).collect();
+        // The objects of other libraries are not listed, so those go by where they are.
+        let folders = self.targets.iter().enumerate();
+        let folders: FxHashMap<_, _> =
+            folders.filter_map(|(index, it)| Some((it.object_directory.clone()?, index))).collect();
+        let owner = |file: PathBuf| {
+            let is_object = file.extension().is_some_and(|it| it == "o" || it == "obj");
+            owners
+                .get(&file)
+                .or_else(|| file.ancestors().take_while(|_| is_object).find_map(|it| folders.get(it)))
+        };
         for (from, raw) in self.raw.iter().enumerate() {
             let mut seen = FxHashSet::from_iter([from]);
             for source in raw.sources.iter().filter(|source| source.compile_group_index.is_none()) {
-                if let Some(&to) = owners.get(&self.absolute(&source.path)).filter(|to| seen.insert(**to)) {
+                if let Some(&to) = owner(self.absolute(&source.path)).filter(|to| seen.insert(**to)) {
                     let edge = Edge {
                         at: self.location(raw, source.backtrace),
                         ..self.edge_to(to, EdgeKind::Objects)
                     };
+                    self.targets[from].edges_mut().push(edge);
+                }
+            }
+            // An imported library has neither artifacts nor a folder.
+            let linked = raw.link_libraries.iter().filter(|_| raw.kind != TargetKind::ObjectLibrary);
+            for reference in raw.object_dependencies.iter().chain(linked) {
+                let edge = self.edge_for(raw, reference, EdgeKind::Objects);
+                let is_imported =
+                    |to: &usize| self.raw[*to].imported && self.raw[*to].kind == TargetKind::ObjectLibrary;
+                if edge.target.map(TargetId::index).filter(is_imported).is_some_and(|to| seen.insert(to)) {
                     self.targets[from].edges_mut().push(edge);
                 }
             }
@@ -238,7 +258,7 @@ pub(super) fn is_manual(raw: &schema::Target, reference: &schema::Reference) -> 
 
 /// Whether CMake made this source for a unity build or a precompiled header.
 fn is_cmakes_own(path: &str) -> bool {
-    path.contains("/CMakeFiles/") && (path.contains("/cmake_pch") || path.contains("/Unity/unity_"))
+    path.contains("/CMakeFiles/") && (path.contains("/cmake_pch") || path.contains(".dir/Unity/"))
 }
 
 fn words(fragment: &str) -> Vec<String> {

@@ -104,6 +104,8 @@ pub struct Target {
     pub interface_compile_dependencies: Vec<Reference>,
     #[serde(default)]
     pub order_dependencies: Vec<Reference>,
+    #[serde(default)]
+    pub object_dependencies: Vec<Reference>,
 }
 
 impl Target {

@@ -145,6 +145,40 @@ target_link_libraries(direct PRIVATE $<TARGET_OBJECTS:three>)
 }
 
 #[test]
+fn objects_that_no_object_library_of_the_project_compiles() {
+    let graph = assert_graph(
+        "cmake_minimum_required(VERSION 3.20)
+project(p C)
+add_library(archive STATIC a.c)
+add_library(shared SHARED sub/s.c)
+add_library(foreign OBJECT IMPORTED)
+file(TOUCH ${CMAKE_BINARY_DIR}/foreign.o)
+set_property(TARGET foreign PROPERTY IMPORTED_OBJECTS ${CMAKE_BINARY_DIR}/foreign.o)
+add_library(all_of_it SHARED b.c $<TARGET_OBJECTS:archive> $<TARGET_OBJECTS:shared>)
+add_library(united STATIC a.c b.c)
+set_target_properties(united PROPERTIES UNITY_BUILD ON UNITY_BUILD_FILENAME_PREFIX own_)
+add_library(links_foreign STATIC b.c)
+target_link_libraries(links_foreign PUBLIC foreign)
+add_library(links_that SHARED a.c)
+target_link_libraries(links_that PRIVATE links_foreign)
+add_library(with_foreign SHARED b.c $<TARGET_OBJECTS:foreign>)",
+        &[],
+    );
+    assert_eq!(edges(&graph, "all_of_it", EdgeKind::Objects), ["archive", "shared"]);
+}
+
+#[test]
+fn missing_interface_sources_that_nothing_uses_are_no_error() {
+    assert_graph(
+        "cmake_minimum_required(VERSION 3.20)
+project(p NONE)
+add_library(unused INTERFACE IMPORTED)
+set_property(TARGET unused PROPERTY INTERFACE_SOURCES /missing/view.natvis $<TARGET_OBJECTS:nothing>)",
+        &[],
+    );
+}
+
+#[test]
 fn other_generators_and_old_policies() {
     let fixture = "cmake_minimum_required(VERSION 3.5)
 project(old C)
