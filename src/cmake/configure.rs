@@ -225,6 +225,8 @@ impl<'a> Traces<'a> {
         // Reading a variable can set off a project's variable_watch().
         let script = Path::new("cmtune").join(SCRIPT);
         messages.retain(|message| !message.backtrace.0.iter().any(|at| at.file.ends_with(&script)));
+        // Since 4.2, answering the File API complains of interface sources that no build uses.
+        messages.retain(|message| message.level != Level::Error || result != Verdict::Ok);
         if result == Verdict::Fails && !messages.iter().any(|message| message.level == Level::Error) {
             let last = log.trim_end().lines().next_back().unwrap_or_default().as_bstr();
             let text = format!("CMake stopped without reporting an error. Its last line was: {last}");

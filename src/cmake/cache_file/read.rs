@@ -15,6 +15,12 @@ impl CacheFile {
         if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
             return Err(Damage { line: 1, reason: "it was saved as UTF-16, and CMake reads UTF-8".into() });
         }
+        if bytes.trim().contains(&b'\r') && !bytes.trim().contains(&b'\n') {
+            return Err(Damage {
+                line: 1,
+                reason: "its lines end in CR alone, and CMake needs LF or CRLF".into(),
+            });
+        }
         let (mut records, mut entries) = (Vec::new(), Cache::new());
         let mut end = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let mut help: Option<(usize, Vec<u8>)> = None;

@@ -143,6 +143,7 @@ fn damage_is_named_with_its_line() {
         (b"//Help\n\nA:BOOL=ON\n", ":2: the cache is damaged: an entry must directly follow"),
         (b"A:BOOL=ON\n//Help\n", "cut short"),
         (b"\xff\xfeA\0", "UTF-16"),
+        (b"//Help\rA:BOOL=ON\r", "CR alone"),
     ] {
         project.write(CacheFile::path(&project.build), content);
         let error = CacheFile::load(&project.build).unwrap_err().to_string();

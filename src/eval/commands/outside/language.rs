@@ -95,10 +95,14 @@ fn enable_group(m: &mut Machine<'_>, languages: &[&str], optional: bool) -> Step
 
 fn prepare_generator(m: &mut Machine<'_>) {
     let generator = m.text("CMAKE_GENERATOR");
-    if !matches!(generator.text, b"Ninja" | b"Ninja Multi-Config" | b"Unix Makefiles")
-        || !m.text("CMAKE_EXTRA_GENERATOR").is_empty()
-    {
+    if !matches!(generator.text, b"Ninja" | b"Ninja Multi-Config" | b"Unix Makefiles") {
         m.give_up(format!("the generator {generator} is not modelled"));
+    }
+    let extra = m.text("CMAKE_EXTRA_GENERATOR");
+    if !extra.is_empty() {
+        let what =
+            if extra.trim().is_empty() { "nothing but blanks" } else { "a generator that is not modelled" };
+        m.give_up(format!("CMAKE_EXTRA_GENERATOR holds {what}: \"{extra}\""));
     }
     let is_multi = generator.is("Ninja Multi-Config");
     m.assign("CMAKE_CFG_INTDIR", Val::word(if is_multi { "${CONFIGURATION}" } else { "." }));
