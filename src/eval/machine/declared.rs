@@ -151,6 +151,10 @@ impl<'a> Machine<'a> {
         self.project.targets[index].dependencies.push((needed, site));
     }
 
+    fn open_directories(&self) -> impl Iterator<Item = DirectoryId> {
+        std::iter::successors(Some(self.directory), |id| self.project.directories[*id].parent)
+    }
+
     /// How the journal names a target, if it is watching and the target is another directory's.
     #[inline]
     fn foreign(&self, index: TargetIndex) -> Option<Foreign> {
@@ -162,7 +166,7 @@ impl<'a> Machine<'a> {
         if !is_it(self.find_target(Val::new(name))) || !is_it(self.find_global_target(Val::new(name))) {
             self.journal.spoil();
         }
-        let kept_by = if self.deferred.open.contains(&directory) {
+        let kept_by = if self.open_directories().any(|id| id == directory) {
             Stamp::start_of(directory)
         } else {
             Stamp::default()
@@ -194,7 +198,7 @@ impl<'a> Machine<'a> {
             _ => return,
         };
         let fact = |value| Fact::Property(target, name, self.arena.one(value));
-        self.journal.rely_on_list(Key::Property(index, name), made, &self.deferred.open, value, fact);
+        self.journal.rely_on_list(Key::Property(index, name), made, self.open_directories(), value, fact);
     }
 
     /// Writes a property without any check, and gives its new value. [`Val::UNSET`] removes it.

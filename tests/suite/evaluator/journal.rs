@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use cmtune::eval::Evaluator;
 use cmtune::eval::host::Settings;
+use cmtune::eval::{Evaluator, Prediction};
 use cmtune::model::{Cancel, Request, Verdict};
 use fastrand::Rng;
 
@@ -161,7 +161,7 @@ impl Author<'_> {
 
     fn statement(&mut self, directory: usize) -> String {
         self.count += 1;
-        let numbers = [self.random.usize(..3), self.random.usize(..3), self.count, directory];
+        let numbers = [self.random.usize(..5) / 2, self.random.usize(..2), self.count, directory];
         let template = self.statements[self.random.usize(..self.statements.len())].to_owned();
         "#%@&".chars().zip(numbers).fold(template, |text, (mark, it)| text.replace(mark, &it.to_string()))
     }
@@ -174,6 +174,7 @@ impl Author<'_> {
         let add = match self.random.usize(..5) {
             0 => format!("enter({name} ${{{option}}})"),
             1 => format!("set(some)\nif({option})\nlist(APPEND some)\nendif()\nenter_all({name} ${{some}})"),
+            2 if depth > 0 => format!("subdirs({name})"),
             _ => format!("add_subdirectory({name})"),
         };
         let look =
@@ -210,9 +211,10 @@ fn random_project(seed: u64) -> Project {
     }
     let mut random = Rng::with_seed(seed);
     let kinds = [seed as usize % STATEMENTS.len(), random.usize(..STATEMENTS.len())];
-    let statements =
-        kinds.iter().flat_map(|kind| STATEMENTS[*kind]).copied().filter(|_| random.usize(..4) > 0);
-    let mut author = Author { project: &project, statements: statements.collect(), random, count: 0 };
+    let [often, seldom] = kinds.map(|kind| STATEMENTS[kind].iter().copied());
+    let mut statements: Vec<_> = often.filter(|_| random.usize(..3) > 0).collect();
+    statements.extend(random.choose_multiple(seldom, 3));
+    let mut author = Author { project: &project, statements, random, count: 0 };
     let options: String = (0..OPTIONS).map(|number| format!("option(P_{number} \"\" OFF)\n")).collect();
     project.write("CMakeLists.txt", [PRELUDE, &options, &author.code("", 0, 0)].concat());
     project
@@ -222,6 +224,19 @@ fn request_with(project: &Project, options: u8) -> Request {
     let on = (0..OPTIONS).filter(|number| options >> number & 1 == 1);
     let definitions: Vec<_> = on.map(|number| format!("-DP_{number}=ON")).collect();
     project.request(&Vec::from_iter(definitions.iter().map(String::as_str)))
+}
+
+#[track_caller]
+fn assert_same(reusing: &Evaluator, full: &Evaluator, request: &Request, context: &str) -> Prediction {
+    let [again, anew] =
+        [reusing, full].map(|it| it.predict(request, &Cancel::default(), &mut |_| {}).unwrap());
+    let [ours, theirs] = [&again, &anew].map(|it| format!("{:?}", it.answer));
+    let same = ours.bytes().zip(theirs.bytes()).take_while(|(a, b)| a == b).count();
+    let [near, near_theirs] =
+        [&ours, &theirs].map(|it| &it[same.saturating_sub(300)..it.len().min(same + 300)]);
+    assert!(ours == theirs, "{context}:\n{near}\n\n{near_theirs}");
+    assert_eq!(anew.reused_directories, 0);
+    again
 }
 
 #[test]
@@ -244,19 +259,93 @@ fn reused_directories_change_no_answer() {
                 reusing.prepare(&request_with(&project, options), &cancel);
             }
             let request = request_with(&project, options ^ 1 << random.usize(..OPTIONS));
-            let [again, anew] =
-                [&reusing, &full].map(|it| it.predict(&request, &cancel, &mut |_| {}).unwrap());
-            let [ours, theirs] = [&again, &anew].map(|it| format!("{:?}", it.answer));
-            let same = ours.bytes().zip(theirs.bytes()).take_while(|(a, b)| a == b).count();
-            let [near, near_theirs] =
-                [&ours, &theirs].map(|it| &it[same.saturating_sub(300)..it.len().min(same + 300)]);
-            assert!(ours == theirs, "seed {seed}, step {step}:\n{near}\n\n{near_theirs}");
-            assert_eq!(anew.reused_directories, 0);
+            let again = assert_same(&reusing, &full, &request, &format!("seed {seed}, step {step}"));
             reused += again.reused_directories as u64;
-            succeeded += u64::from(anew.answer.outcome.result == Verdict::Ok);
+            succeeded += u64::from(again.answer.outcome.result == Verdict::Ok);
         }
     }
     assert!(reused > 50 * seeds && succeeded > 8 * seeds, "{reused} reused, {succeeded} succeeded");
+}
+
+/// What chance seldom brings together: code that `P_0` switches on, a directory that it affects, and one in that.
+const CHANNELS: [[&str; 3]; 16] = [
+    ["add_compile_options(-x)", "get_directory_property(r COMPILE_OPTIONS)\nmessage(STATUS \"${r}\")", ""],
+    ["cmake_policy(SET CMP0124 NEW)", "", "cmake_policy(GET CMP0124 r)\nmessage(STATUS \"${r}\")"],
+    [
+        "define_property(TARGET PROPERTY x BRIEF_DOCS a FULL_DOCS b)",
+        "get_property(r TARGET PROPERTY x DEFINED)\nmessage(STATUS ${r})",
+        "",
+    ],
+    [
+        "string(REGEX MATCH \"(a)(b)\" m ab)",
+        "string(REGEX MATCH x m x)\nif(DEFINED CMAKE_MATCH_2)\nmessage(STATUS kept)\nendif()",
+        "",
+    ],
+    ["string(CONCAT n odd - one)\nset(${n} 1)", "if(odd-one)\nmessage(STATUS set)\nendif()", ""],
+    [
+        "string(CONCAT n odd - one)\nadd_custom_target(${n})",
+        "if(TARGET odd-one)\nmessage(STATUS made)\nendif()",
+        "",
+    ],
+    ["", "set(v1 1 PARENT_SCOPE)", ""],
+    ["guess()", "guess()", ""],
+    [
+        "set_property(GLOBAL APPEND PROPERTY g 1)",
+        "get_property(r GLOBAL PROPERTY h)",
+        "set_property(GLOBAL APPEND PROPERTY g 2)\nget_property(r GLOBAL PROPERTY g)\nmessage(STATUS \"${r}\")",
+    ],
+    ["", "add_library(t INTERFACE)\nsubdirs(inner)\nreturn()", "set_property(TARGET t APPEND PROPERTY p 1)"],
+    ["", "add_library(t INTERFACE)", "set_property(TARGET t APPEND PROPERTY p 1)"],
+    ["file(WRITE data/new \"\")", "show(${CMAKE_SOURCE_DIR}/data/new)", ""],
+    ["file(REMOVE_RECURSE data)", "show(${CMAKE_SOURCE_DIR}/data/old)", ""],
+    [
+        "file(REMOVE_RECURSE data)",
+        "if(NOT EXISTS ${CMAKE_SOURCE_DIR}/data/.)\nmessage(STATUS gone)\nendif()",
+        "",
+    ],
+    [
+        "string(RANDOM r)\nfile(APPEND data/old ${r})",
+        "",
+        "file(READ ../../data/old r)\nadd_custom_target(t${r})",
+    ],
+    [
+        "file(WRITE ${CMAKE_BINARY_DIR}/first \"\")",
+        "file(WRITE ${CMAKE_BINARY_DIR}/second \"\")",
+        "if(${CMAKE_BINARY_DIR}/second IS_NEWER_THAN ${CMAKE_BINARY_DIR}/first)\nmessage(STATUS later)\nendif()",
+    ],
+];
+
+#[test]
+fn each_way_into_a_directory_is_noticed() {
+    for [change, outer, inner] in CHANNELS {
+        let project = Project::new(&format!(
+            "{PRELUDE}option(P_0 \"\" OFF)\noption(P_1 \"\" ON)\noption(P_2 \"\" OFF)\nset(C \"\" CACHE STRING \"\")
+function(guess)\nif(P_2)\nif(C STREQUAL word)\nendif()\nendif()\nendfunction()
+foreach(i RANGE 9)\nif(P_2 AND C)\nendif()\nendforeach()
+function(match)\nstring(REGEX MATCH \"(z)(z)\" m zz)\nendfunction()\nmatch()
+string(REGEX MATCH z m z)
+if(P_0)\n{change}\nendif()
+if(P_0 OR P_1)\nadd_subdirectory(outer)\nendif()
+set(RESULT \"${{v1}}\" CACHE STRING \"\" FORCE)
+if(TARGET t)\nget_target_property(r t p)\nmessage(STATUS \"${{r}}\")\nendif()
+//- outer/CMakeLists.txt\n{outer}\nadd_subdirectory(inner)
+//- outer/inner/CMakeLists.txt\n{inner}
+//- data/old\n"
+        ));
+        for (recorded, asked) in [(0, 1), (1, 0)] {
+            let [reusing, full] = [(); 2].map(|()| Evaluator::new(project.cmake, Settings::default()));
+            reusing.predict(&request_with(&project, recorded), &Cancel::default(), &mut |_| {}).unwrap();
+            reusing.prepare(&request_with(&project, recorded), &Cancel::default());
+            let answer = assert_same(
+                &reusing,
+                &full,
+                &request_with(&project, asked),
+                &[change, outer, inner].join("\n"),
+            )
+            .answer;
+            assert_ne!(answer.outcome.result, Verdict::Fails, "{change}: {:?}", answer.outcome.messages);
+        }
+    }
 }
 
 const LEAVES: &str = r#"

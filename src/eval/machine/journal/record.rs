@@ -45,13 +45,13 @@ impl<'a> Journal<'a> {
         &self,
         key: Key,
         made: Stamp,
-        open: &[DirectoryId],
+        open: impl Iterator<Item = DirectoryId>,
         value: Val<'a>,
         fact: impl Fn(Val<'a>) -> Fact<'a>,
     ) {
         let before = self.touch(key).max(made);
         let appends = self.appended.get(&key).map_or(&[][..], Vec::as_slice);
-        for &id in open.iter().filter(|id| before < Stamp::start_of(**id)) {
+        for id in open.filter(|id| before < Stamp::start_of(*id)) {
             if let Some((_, old)) = appends.get(appends.partition_point(|(at, _)| *at < Stamp::start_of(id)))
             {
                 self.own_facts.borrow_mut().entry(id).or_default().push(fact(*old));
