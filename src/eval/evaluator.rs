@@ -10,7 +10,7 @@ use super::arena::Arena;
 use super::base::{Base, Recorded, Storage};
 use super::generate;
 use super::host::{Host, Inputs, Patience, Probe, Settings};
-use super::machine::{Code, Journal, Machine, Mode, Setup};
+use super::machine::{Code, Machine, Mode, Setup};
 use super::workspace::{Workspace, Workspaces};
 use crate::cmake::Cmake;
 use crate::model::{Answer, Cache, Cancel, Cancelled, Request, Verdict};
@@ -97,21 +97,10 @@ impl Evaluator {
         let storage = Storage { bump: workspace.take_bump(), code: Code::default(), cmake, request };
         let recorded = Recorded::new(storage, |Storage { bump, code, cmake, request }| {
             with_arena(bump, |arena| {
-                let (mode, cancel, memory) =
-                    (Mode::Project, cancel.clone(), std::mem::take(&mut workspace.memory));
-                let (journal, recording) = (Journal::recording(), None);
-                let mut m = Machine::new(Setup {
-                    mode,
-                    cmake,
-                    request,
-                    cancel,
-                    arena,
-                    code,
-                    memory,
-                    world,
-                    journal,
-                    recording,
-                });
+                let (cancel, memory) = (cancel.clone(), std::mem::take(&mut workspace.memory));
+                let mode = Mode::Project;
+                let mut m = Machine::new(Setup { mode, cmake, request, cancel, arena, code, memory, world });
+                m.start_recording();
                 m.configure();
                 steps = (!m.is_abandoned()).then(|| m.steps_run());
                 let (recording, (memory, world)) = (m.take_recording(), m.into_parts());
@@ -202,7 +191,7 @@ impl Evaluator {
         cancel.check()?;
         let mut lease = self.workspaces.lease(cancel);
         let mut world = self.host.world(request, lease.take_files());
-        let Workspace { memory, bump, files, base } = &mut *lease;
+        let Workspace { memory: kept, bump, files, base } = &mut *lease;
         match pass {
             Pass::Glance => {}
             Pass::Survey => world.wait_for_probes(BRIEFLY, cancel),
@@ -212,28 +201,14 @@ impl Evaluator {
                 world.look_only_for(SCOUTED_PER_CORE * sys::cores());
             }
         }
-        let (code, cmake, mut steps) = (Code::default(), &self.host.cmake, None);
+        let (code, cmake, mut steps) = (&Code::default(), &self.host.cmake, None);
         let result = with_arena(bump, |arena| {
-            let (mode, recording) = match job {
-                Job::Project => (Mode::Project, base.as_ref().and_then(|base| base.recording_for(request))),
-                Job::File(mode, _) => (mode, None),
-            };
-            let (cancel, code, lent, journal) =
-                (cancel.clone(), &code, std::mem::take(memory), Journal::default());
-            let mut m = Machine::new(Setup {
-                mode,
-                cmake,
-                request,
-                cancel,
-                arena,
-                code,
-                memory: lent,
-                world,
-                journal,
-                recording,
-            });
+            let mode = if let Job::File(mode, _) = job { mode } else { Mode::Project };
+            let (cancel, memory) = (cancel.clone(), std::mem::take(kept));
+            let mut m = Machine::new(Setup { mode, cmake, request, cancel, arena, code, memory, world });
             let graph = match job {
                 Job::Project => {
+                    m.recording = base.as_ref().and_then(|base| base.recording_for(request));
                     let is_complete = m.configure();
                     steps = (!m.is_abandoned()).then(|| m.steps_run());
                     (is_complete && m.report.failed.is_none()).then(|| generate::run(&mut m)).flatten()
@@ -245,9 +220,9 @@ impl Evaluator {
             };
             let (answer, reused_directories) =
                 ((!m.is_abandoned()).then(|| m.answer(graph)), m.reused_directories);
-            let (kept, world) = m.into_parts();
+            let (memory, world) = m.into_parts();
             let (inputs, pending, seen) = world.finish();
-            (*memory, *files) = (kept, Some(seen));
+            (*kept, *files) = (memory, Some(seen));
             (answer.map(|answer| Prediction { answer, inputs, reused_directories }), pending)
         });
         bump.reset();

@@ -28,7 +28,7 @@ use rustc_hash::FxHashMap;
 pub use self::cache::CacheEntry;
 pub use self::call::Command;
 pub use self::directory::Deferred;
-pub use self::journal::{Effect, Fact, Journal, Key, Recording};
+pub use self::journal::{Effect, Fact, Key, Recording};
 pub use self::places::{Place, Site};
 pub use self::policy::{Policies, policy_number};
 pub use self::run::Body;
@@ -180,9 +180,6 @@ pub struct Setup<'a> {
     pub code: &'a Code,
     pub memory: Memory,
     pub world: World,
-    pub journal: Journal<'a>,
-    /// An earlier evaluation on the same memory and files, whose directories may be reused.
-    pub recording: Option<&'a Recording<'a>>,
 }
 
 pub struct Machine<'a> {
@@ -195,8 +192,9 @@ pub struct Machine<'a> {
     pub world: World,
     cancel: Cancel,
     code: &'a Code,
-    pub journal: Journal<'a>,
-    recording: Option<&'a Recording<'a>>,
+    pub journal: journal::Journal<'a>,
+    /// An earlier evaluation on the same memory and files, whose directories may be reused.
+    pub recording: Option<&'a Recording<'a>>,
     pub reused_directories: usize,
 
     /// Not for commands, which go through the methods in `declared`.

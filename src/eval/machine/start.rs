@@ -20,8 +20,7 @@ impl<'a> Machine<'a> {
         ["CMAKE_COMMAND", "CMAKE_CTEST_COMMAND", "CMAKE_CPACK_COMMAND", "CMAKE_ROOT"];
 
     pub fn new(setup: Setup<'a>) -> Self {
-        let Setup { mode, cmake, request, cancel, arena, code, mut memory, world, journal, recording } =
-            setup;
+        let Setup { mode, cmake, request, cancel, arena, code, mut memory, world } = setup;
         memory.runs += 1;
         let mut machine = Self {
             flows: std::mem::take(&mut memory.flows),
@@ -34,8 +33,8 @@ impl<'a> Machine<'a> {
             world,
             cancel,
             code,
-            journal,
-            recording,
+            journal: Default::default(),
+            recording: None,
             reused_directories: 0,
             project: Default::default(),
             directory: 0,

@@ -131,11 +131,11 @@ mod tests {
     #[test]
     fn any_text_is_read_without_loss() {
         let pieces: [&[u8]; 11] = [b"$<", b"$<", b">", b">", b":", b",", b"$", b"<", b";", b"IF", b"\xff\0"];
-        let (mut random, mut bump) = (fastrand::Rng::with_seed(5), Bump::new());
+        let (mut random, bump) = (fastrand::Rng::with_seed(5), Bump::new());
         for _ in 0..20_000 {
             let text: Vec<u8> =
                 (0..random.usize(..24)).flat_map(|_| pieces[random.usize(..pieces.len())]).copied().collect();
-            Arena::with(&mut bump, |arena| {
+            Arena::with(&bump, |arena| {
                 let mut again = Vec::new();
                 written(Parser::default().parse(arena, arena.copy(&text)).unwrap(), &mut again);
                 assert_eq!(again, text);
@@ -145,7 +145,7 @@ mod tests {
 
     #[test]
     fn nesting_past_the_limit_is_refused() {
-        Arena::with(&mut Bump::new(), |arena| {
+        Arena::with(&Bump::new(), |arena| {
             let nested = |depth| arena.copy(("$<1:".repeat(depth) + &">".repeat(depth)).as_bytes());
             assert!(Parser::default().parse(arena, nested(NESTING_LIMIT)).is_some());
             assert!(Parser::default().parse(arena, nested(100_000)).is_none());

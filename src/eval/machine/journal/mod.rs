@@ -172,10 +172,6 @@ pub struct Foreign {
 }
 
 impl Journal<'_> {
-    pub fn recording() -> Self {
-        Self { is_recording: true, ..Self::default() }
-    }
-
     #[inline]
     pub fn clock(&self) -> Clock {
         self.clock.get()

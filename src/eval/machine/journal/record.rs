@@ -198,6 +198,10 @@ impl<'a> Machine<'a> {
         }
     }
 
+    pub fn start_recording(&mut self) {
+        self.journal.is_recording = true;
+    }
+
     /// Ends the recording. The machine can give no answer after this.
     pub fn take_recording(&mut self) -> Recording<'a> {
         Recording {
