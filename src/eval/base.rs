@@ -59,6 +59,12 @@ impl Base {
             && (self.recorded.borrow_owner().request == *request || self.served.contains(&digest(request)))
     }
 
+    pub fn into_bump(self) -> Bump {
+        let mut bump = self.recorded.into_owner().bump;
+        bump.reset();
+        bump
+    }
+
     pub fn size(&self) -> usize {
         let bump = &self.recorded.borrow_owner().bump;
         bump.allocated_bytes() - bump.chunk_capacity() + self.recorded.borrow_dependent().size()

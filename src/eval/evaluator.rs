@@ -91,7 +91,6 @@ impl Evaluator {
         if cancel.is_cancelled() || workspace.base.as_ref().is_some_and(|base| base.serves(request)) {
             return;
         }
-        workspace.base = None;
         let (world, mut steps) = (self.host.world(request, workspace.files.take()), None);
         let (cmake, request) = (self.host.cmake.clone(), request.clone());
         let storage = Storage { bump: workspace.take_bump(), code: Code::default(), cmake, request };

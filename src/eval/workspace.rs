@@ -30,9 +30,12 @@ impl Workspace {
         files
     }
 
-    /// Gives up the arena, whose pages are warm, for a new one.
+    /// Drops the base and gives an arena for the next. Pages that are in use already serve again.
     pub fn take_bump(&mut self) -> Bump {
-        std::mem::replace(&mut self.bump, Bump::with_capacity(ARENA_SIZE))
+        match self.base.take() {
+            Some(base) => base.into_bump(),
+            None => std::mem::replace(&mut self.bump, Bump::with_capacity(ARENA_SIZE)),
+        }
     }
 }
 

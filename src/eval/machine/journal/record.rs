@@ -199,6 +199,12 @@ impl<'a> Machine<'a> {
     }
 
     pub fn start_recording(&mut self) {
+        // Growing by steps would leave twice the memory in use. Only the pages that are written cost anything.
+        const ROOM: usize = 1 << 20;
+        let recording = self.journal.recording.get_mut();
+        recording.briefs.reserve(ROOM);
+        recording.facts.reserve(ROOM / 2);
+        recording.effects.reserve(ROOM / 2);
         self.journal.is_recording = true;
     }
 
