@@ -268,7 +268,7 @@ fn reused_directories_change_no_answer() {
 }
 
 /// What chance seldom brings together: code that `P_0` switches on, a directory that it affects, and one in that.
-const CHANNELS: [[&str; 3]; 16] = [
+const CHANNELS: [[&str; 3]; 18] = [
     ["add_compile_options(-x)", "get_directory_property(r COMPILE_OPTIONS)\nmessage(STATUS \"${r}\")", ""],
     ["cmake_policy(SET CMP0124 NEW)", "", "cmake_policy(GET CMP0124 r)\nmessage(STATUS \"${r}\")"],
     [
@@ -296,6 +296,16 @@ const CHANNELS: [[&str; 3]; 16] = [
     ],
     ["", "add_library(t INTERFACE)\nsubdirs(inner)\nreturn()", "set_property(TARGET t APPEND PROPERTY p 1)"],
     ["", "add_library(t INTERFACE)", "set_property(TARGET t APPEND PROPERTY p 1)"],
+    [
+        "file(APPEND ${CMAKE_BINARY_DIR}/log 1)",
+        "file(APPEND ${CMAKE_BINARY_DIR}/log 2)",
+        "file(APPEND ${CMAKE_BINARY_DIR}/log 3)",
+    ],
+    [
+        "file(APPEND ${CMAKE_BINARY_DIR}/log 1)",
+        "file(APPEND ${CMAKE_BINARY_DIR}/log 2)",
+        "show(${CMAKE_BINARY_DIR}/log)",
+    ],
     ["file(WRITE data/new \"\")", "show(${CMAKE_SOURCE_DIR}/data/new)", ""],
     ["file(REMOVE_RECURSE data)", "show(${CMAKE_SOURCE_DIR}/data/old)", ""],
     [
@@ -323,11 +333,11 @@ fn each_way_into_a_directory_is_noticed() {
 function(guess)\nif(P_2)\nif(C STREQUAL word)\nendif()\nendif()\nendfunction()
 foreach(i RANGE 9)\nif(P_2 AND C)\nendif()\nendforeach()
 function(match)\nstring(REGEX MATCH \"(z)(z)\" m zz)\nendfunction()\nmatch()
-string(REGEX MATCH z m z)
+string(REGEX MATCH z m z)\nfile(WRITE ${{CMAKE_BINARY_DIR}}/log 0)
 if(P_0)\n{change}\nendif()
 if(P_0 OR P_1)\nadd_subdirectory(outer)\nendif()
 set(RESULT \"${{v1}}\" CACHE STRING \"\" FORCE)
-if(TARGET t)\nget_target_property(r t p)\nmessage(STATUS \"${{r}}\")\nendif()
+show(${{CMAKE_BINARY_DIR}}/log)\nif(TARGET t)\nget_target_property(r t p)\nmessage(STATUS \"${{r}}\")\nendif()
 //- outer/CMakeLists.txt\n{outer}\nadd_subdirectory(inner)
 //- outer/inner/CMakeLists.txt\n{inner}
 //- data/old\n"

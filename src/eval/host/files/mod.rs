@@ -5,6 +5,7 @@
 mod derived;
 mod doubt;
 mod resolve;
+mod tracker;
 mod trail;
 mod write;
 
@@ -16,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::derived::Basis;
 pub use self::doubt::Doubts;
-use self::trail::Tracker;
+use self::tracker::Tracker;
 pub use self::trail::{Trail, TrailMark};
 use super::Entries;
 use super::disk::{Disk, Entry, Listing, Shape};
@@ -116,6 +117,16 @@ enum Written {
 }
 
 impl Written {
+    #[inline]
+    fn shape(&self) -> Option<Shape> {
+        match self {
+            Self::File(_) => Some(Shape::File),
+            Self::Directory(_) => Some(Shape::Directory),
+            Self::Link(target) => Some(Shape::Link(target.clone())),
+            Self::Removed => None,
+        }
+    }
+
     fn file(&self) -> Option<&WrittenFile> {
         if let Self::File(file) = self { Some(file) } else { None }
     }
@@ -352,7 +363,7 @@ impl Files {
     }
 
     fn written(&mut self, place: &Place) -> Option<&mut Written> {
-        self.see_name(place.directory, &place.name);
+        self.see_content(place);
         self.directories[place.directory].written.get_mut(&place.name[..])
     }
 

@@ -13,10 +13,7 @@ impl Files {
         self.see_name(directory, name);
         let directory = &mut self.directories[directory];
         match directory.written.get(name) {
-            Some(Written::File(_)) => Some(Shape::File),
-            Some(Written::Directory(_)) => Some(Shape::Directory),
-            Some(Written::Link(target)) => Some(Shape::Link(target.clone())),
-            Some(Written::Removed) => None,
+            Some(written) => written.shape(),
             None if name.is_empty() => Some(Shape::Directory),
             None => directory.reading.as_mut()?.shape(name, &mut directory.cursor),
         }

@@ -61,11 +61,18 @@ impl Files {
     }
 
     pub fn append(&mut self, path: &[u8], bytes: &[u8]) -> bool {
-        let disk = &Arc::clone(&self.disk);
-        self.change(path, |file| {
-            Arc::make_mut(file.bytes(disk)).extend_from_slice(bytes);
-            (file.shared, file.modified) = (None, SystemTime::now());
-        })
+        let place = self.file_in_overlay(path);
+        place.inspect(|place| self.append_in_overlay(place, bytes)).is_some()
+    }
+
+    pub(super) fn append_in_overlay(&mut self, place: &Place, bytes: &[u8]) {
+        let now = SystemTime::now();
+        if let Some(Written::File(file)) = self.directories[place.directory].written.get_mut(&place.name[..])
+        {
+            Arc::make_mut(file.bytes(&self.disk)).extend_from_slice(bytes);
+            (file.shared, file.modified) = (None, now);
+        }
+        self.note_appended(place, bytes, now);
     }
 
     /// Of a file; the overlay keeps no modes for directories.
@@ -155,22 +162,28 @@ impl Files {
         };
     }
 
-    /// Edits a file, first copying it into the overlay or creating it.
+    /// Edits what a file has besides its content.
     fn change(&mut self, path: &[u8], edit: impl FnOnce(&mut WrittenFile)) -> bool {
-        let Some(place) = self.place_to_write(path) else { return false };
-        if !matches!(self.written(&place), Some(Written::File(_))) {
-            let file = self.duplicate(path).unwrap_or_else(|| WrittenFile::new(Arc::default(), FILE_MODE));
-            self.insert(&place, Written::File(file));
-        }
+        let Some(place) = self.file_in_overlay(path) else { return false };
         if let Some(Written::File(file)) = self.written(&place) {
+            let before = file.modified;
             edit(file);
-        }
-        let file = self.directories[place.directory].written.get(&place.name[..]).and_then(Written::file);
-        if self.tracker.clock.is_watching() && file.is_some_and(|file| self.has_foreign_time(&place, file)) {
-            self.lose_trail();
+            if file.modified == before {
+                self.note_time_kept(&place);
+            }
         }
         self.note_written(&place);
         true
+    }
+
+    /// Copies a file into the overlay or creates it there, unless it is there already.
+    fn file_in_overlay<'p>(&mut self, path: &'p [u8]) -> Option<Place<'p>> {
+        let place = self.place_to_write(path)?;
+        if !matches!(self.directories[place.directory].written.get(&place.name[..]), Some(Written::File(_))) {
+            let file = self.duplicate(path).unwrap_or_else(|| WrittenFile::new(Arc::default(), FILE_MODE));
+            self.insert(&place, Written::File(file));
+        }
+        Some(place)
     }
 
     fn place_to_write<'p>(&mut self, path: &'p [u8]) -> Option<Place<'p>> {
