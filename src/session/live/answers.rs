@@ -129,7 +129,10 @@ impl Live {
             return;
         }
         std::thread::spawn(move || {
-            if let Ok(Some(outcome)) = cmake::current_outcome(&directory.build_dir) {
+            let outcome = cmake::current_outcome(&directory.build_dir);
+            // A large reply takes more memory to read than all else, and what is freed is otherwise kept for a while.
+            mimalloc::collect(true);
+            if let Ok(Some(outcome)) = outcome {
                 let witness = Witness {
                     request: Arc::new(directory.request()),
                     outcome: Arc::new(outcome),
