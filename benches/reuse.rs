@@ -34,7 +34,6 @@ struct Args {
 }
 
 fn main() -> anyhow::Result<()> {
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 60_000);
     let args = Args::parse();
     let build_dir = sys::absolute(&args.build);
     let file = std::fs::read(build_dir.join("CMakeCache.txt")).context("this is not a build directory")?;

@@ -86,7 +86,7 @@ impl<'a> Val<'a> {
         self.tag.0 & Tag::SINGLE != 0
     }
 
-    /// The same, knowing whether it holds a generator expression. Asking much later would have to fetch the text.
+    /// The same, knowing whether it holds a generator expression, so that no one need fetch the text later.
     #[inline]
     pub fn examined(self) -> Self {
         Self { tag: Tag(self.tag.0 | if self.has_expression() { 0 } else { Tag::PLAIN }), ..self }

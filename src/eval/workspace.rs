@@ -61,10 +61,13 @@ pub struct Lease<'w> {
 }
 
 impl Workspaces {
-    /// Waits for a cancelled evaluation to end rather than make a workspace, which is slow to fill and large.
+    /// Waits for a cancelled evaluation to end rather than go without its base, or make a workspace,
+    /// which is slow to fill and large.
     pub fn lease(&self, cancel: &Cancel) -> Lease<'_> {
-        let must_wait =
-            |pool: &mut Pool| pool.idle.is_empty() && pool.leased.iter().any(|(_, it)| it.is_cancelled());
+        let must_wait = |pool: &mut Pool| {
+            pool.idle.iter().all(|it| it.base.is_none())
+                && pool.leased.iter().any(|(_, it)| it.is_cancelled())
+        };
         let mut pool =
             self.returned.wait_while(self.pool(), must_wait).unwrap_or_else(PoisonError::into_inner);
         pool.idle.sort_by_key(|workspace| workspace.base.is_some());

@@ -130,7 +130,7 @@ impl Live {
         }
         std::thread::spawn(move || {
             let outcome = cmake::current_outcome(&directory.build_dir);
-            // A large reply takes more memory to read than all else, and what is freed is otherwise kept for a while.
+            // A large reply takes much memory to read, which the allocator would keep for a while.
             mimalloc::collect(true);
             if let Ok(Some(outcome)) = outcome {
                 let witness = Witness {

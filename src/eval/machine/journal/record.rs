@@ -153,19 +153,21 @@ impl<'a> Machine<'a> {
         let (end, own_facts) =
             (self.mark(), self.journal.own_facts.get_mut().remove(&id).unwrap_or_default());
         if self.journal.is_watching() {
-            let (directory, recording) =
-                (self.project.directories[id].clone(), self.journal.recording.get_mut());
-            recording
-                .targets
-                .extend(directory.targets.iter().map(|index| (*index, self.project.targets[*index].clone())));
-            recording.by_binary.insert(directory.binary, id);
-            let variables = self.variables.of_directory(id);
-            recording
-                .directories
-                .insert(id, Kept { entrance, own_facts, guard, stretch: start..end, directory, variables });
+            let (directory, variables) =
+                (self.project.directories[id].clone(), self.variables.of_directory(id));
+            self.keep(id, Kept { entrance, own_facts, guard, stretch: start..end, directory, variables });
         }
         self.set_clock(self.journal.clock().back_to(outer));
         result
+    }
+
+    fn keep(&mut self, id: DirectoryId, kept: Kept<'a>) {
+        let Recording { targets, by_binary, directories, .. } = self.journal.recording.get_mut();
+        targets.extend(
+            kept.directory.targets.iter().map(|index| (*index, self.project.targets[*index].clone())),
+        );
+        by_binary.insert(kept.directory.binary, id);
+        directories.insert(id, kept);
     }
 
     fn set_clock(&mut self, clock: Clock) {
