@@ -99,6 +99,10 @@ fn serve(app: &mut App, terminal: &mut Terminal, events: &Events) -> anyhow::Res
                     if index > 0 && input.as_mouse_event().is_some_and(|mouse| mouse.kind.is_down()) {
                         hits = draw(app, terminal)?;
                     }
+                    // It may be back at its old size by now, with some of its text lost on the way.
+                    if input.is_resize() {
+                        terminal.clear()?;
+                    }
                     app.input(input, &hits);
                     if let Some(end) = go_outside(app, terminal)? {
                         return Ok(end);

@@ -53,7 +53,7 @@ impl Terminal {
         Ok(terminal)
     }
 
-    /// Takes the terminal, and makes the next frame a complete one.
+    /// Takes the terminal, and clears it.
     pub fn hold(&mut self) -> io::Result<()> {
         // A shell resets the modes when the program is stopped from outside.
         terminal::disable_raw_mode()?;
@@ -62,7 +62,14 @@ impl Terminal {
             let mouse = Print(if self.mouse { MOUSE_ON } else { "" });
             execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, mouse)?;
         }
-        execute!(io::stdout(), Clear(ClearType::All))?;
+        self.clear()
+    }
+
+    /// Makes the next frame a complete one.
+    pub fn clear(&mut self) -> io::Result<()> {
+        if is_held() {
+            execute!(io::stdout(), Clear(ClearType::All))?;
+        }
         self.inner.swap_buffers();
         Ok(())
     }

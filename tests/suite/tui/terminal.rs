@@ -55,6 +55,20 @@ fn every_tab_and_window_survives_any_size() {
 }
 
 #[test]
+fn a_window_that_shrinks_and_grows_back_unseen_is_drawn_again() {
+    let project = configured(OPTIONS);
+    let mut ui = Ui::open(&project, &[]);
+    ui.shows("SHOP_SIZE…small");
+    let mut output = ui.0.output();
+    let screen = output.terminal.screen_mut();
+    let (rows, columns) = screen.size();
+    screen.set_size(2.try_into().unwrap(), 2.try_into().unwrap());
+    screen.set_size(rows, columns);
+    drop(output);
+    ui.signal(libc::SIGWINCH).shows("SHOP_SIZE…small");
+}
+
+#[test]
 fn long_names_are_shown_in_full_at_80_columns() {
     let start = "P_A_VERY_LONG_NAME_THAT_DIFFERS_FROM_ITS_SIBLING_ONLY_AT_THE_END";
     let project = configured(&format!(
