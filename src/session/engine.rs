@@ -12,7 +12,7 @@ use crate::analysis::options::Project;
 use crate::cmake::Cmake;
 use crate::eval::host::{Inputs, Settings};
 use crate::eval::{Evaluator, Prediction};
-use crate::model::{Answer, Cache, Cancel, Cancelled, Edit, Request};
+use crate::model::{Answer, Cache, Cancel, Cancelled, Edit, Outcome, Request};
 use crate::sys;
 
 pub(super) struct Engine {
@@ -153,11 +153,17 @@ impl Oracle {
         }
         let prediction = Arc::new(evaluate(&self.tools.evaluator)?);
         if !is_pending(&prediction.answer) {
-            let targets = prediction.answer.outcome.graph.as_ref().map_or(0, |graph| graph.targets.len());
+            // A failure has no graph, but may have an error for each target.
+            let Outcome { graph, messages, .. } = &*prediction.answer.outcome;
+            let parts =
+                graph.as_ref().map_or(0, |it| it.targets.len()) + messages.as_ref().map_or(0, Vec::len);
             let (request, value) = (Arc::new(request.clone()), Arc::clone(&prediction));
-            let evicted = lock(&self.tools.memo).insert(request, value, targets);
+            let evicted = lock(&self.tools.memo).insert(request, value, parts);
             if !evicted.is_empty() {
-                std::thread::spawn(move || drop(evicted));
+                std::thread::spawn(move || {
+                    drop(evicted);
+                    mimalloc::collect(true);
+                });
             }
         }
         Ok(prediction)

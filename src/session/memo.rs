@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::model::Request;
 
-/// Roughly how many targets and entries the remembered answers may hold together.
+/// Roughly how many targets, messages and entries the remembered answers may hold together.
 const CAPACITY: usize = 28_000;
 /// The baseline, the staged answer and one what-if are kept whatever their size.
 const ALWAYS_KEPT: usize = 3;
@@ -37,9 +37,9 @@ impl<T: Clone> Memo<T> {
     }
 
     /// Returns what it pushed out, which is slow to free.
-    pub fn insert(&mut self, request: Arc<Request>, value: T, targets: usize) -> Vec<T> {
+    pub fn insert(&mut self, request: Arc<Request>, value: T, parts: usize) -> Vec<T> {
         // The floor also bounds the number of items, and with it the time of a look-up.
-        let weight = (targets + request.cache.len()).max(CAPACITY / 64);
+        let weight = (parts + request.cache.len()).max(CAPACITY / 64);
         self.items.retain(|item| item.request != request);
         self.items.push_back(Item { request, value, weight });
         let mut total: usize = self.items.iter().map(|item| item.weight).sum();

@@ -33,6 +33,9 @@ use super::symbols::{Sym, sym};
 use super::value::Val;
 use crate::model::{Graph, TargetKind};
 
+/// One missing tool can be an error in each of thousands of targets.
+const ERROR_LIMIT: usize = 1000;
+
 /// The graph of the default configuration; `None` if generating is sure to fail, or was cut short.
 pub fn run(m: &mut Machine<'_>) -> Option<Graph> {
     let configurations = configurations(m);
@@ -227,7 +230,8 @@ impl<'g, 'a> Generator<'g, 'a> {
     }
 
     fn error(&mut self, site: Site, flow: Flow, text: String) {
-        if !self.halted && self.shared.reported.insert((site, text.clone())) {
+        let has_room = self.shared.reported.len() < ERROR_LIMIT;
+        if !self.halted && has_room && self.shared.reported.insert((site, text.clone())) {
             self.m.error_at(site, flow, text, "");
         }
     }

@@ -33,6 +33,14 @@ fn a_replacement_counts_for_its_real_size() {
 }
 
 #[test]
+fn a_flood_of_generate_errors_is_cut_short() {
+    let code =
+        "foreach(i RANGE 1500)\nadd_custom_target(t${i})\nadd_dependencies(t${i} missing)\nendforeach()";
+    let outcome = Project::new(&fixture(code)).predict(&[]).outcome;
+    assert_eq!((outcome.result, outcome.errors().count()), (Verdict::Fails, 1000));
+}
+
+#[test]
 fn endless_recursion_fails_as_in_cmake() {
     let outcome = Project::new(&fixture("macro(f)\nf()\nendmacro()\nf()")).assert_step(&[]).outcome;
     assert_eq!(outcome.result, Verdict::Fails);
