@@ -34,7 +34,7 @@ use super::value::Val;
 use crate::model::{Graph, TargetKind};
 
 /// One missing tool can be an error in each of thousands of targets.
-const ERROR_LIMIT: usize = 1000;
+const ERRORS_PER_SITE: usize = 200;
 
 /// The graph of the default configuration; `None` if generating is sure to fail, or was cut short.
 pub fn run(m: &mut Machine<'_>) -> Option<Graph> {
@@ -103,6 +103,7 @@ fn is_multi_config(m: &Machine<'_>) -> bool {
 #[derive(Default)]
 struct Shared<'a> {
     reported: FxHashSet<(Site, String)>,
+    error_counts: FxHashMap<Site, usize>,
     generated: files::Generated<'a>,
     helpers: qt::Helpers<'a>,
 }
@@ -230,8 +231,9 @@ impl<'g, 'a> Generator<'g, 'a> {
     }
 
     fn error(&mut self, site: Site, flow: Flow, text: String) {
-        let has_room = self.shared.reported.len() < ERROR_LIMIT;
-        if !self.halted && has_room && self.shared.reported.insert((site, text.clone())) {
+        let count = self.shared.error_counts.entry(site).or_default();
+        if !self.halted && *count < ERRORS_PER_SITE && self.shared.reported.insert((site, text.clone())) {
+            *count += 1;
             self.m.error_at(site, flow, text, "");
         }
     }

@@ -33,11 +33,12 @@ fn a_replacement_counts_for_its_real_size() {
 }
 
 #[test]
-fn a_flood_of_generate_errors_is_cut_short() {
+fn a_flood_of_generate_errors_hides_no_other() {
     let code =
-        "foreach(i RANGE 1500)\nadd_custom_target(t${i})\nadd_dependencies(t${i} missing)\nendforeach()";
+        "foreach(i RANGE 1500)\nadd_custom_target(t${i})\nadd_dependencies(t${i} missing)\nendforeach()
+        add_dependencies(t1500 another)";
     let outcome = Project::new(&fixture(code)).predict(&[]).outcome;
-    assert_eq!((outcome.result, outcome.errors().count()), (Verdict::Fails, 1000));
+    assert_eq!((outcome.result, outcome.errors().count()), (Verdict::Fails, 201));
 }
 
 #[test]
