@@ -32,9 +32,9 @@ pub fn check(cx: Context) -> Vec<Finding> {
     });
     let finding = |(message, more): (&Message, usize)| {
         let mut finding = report(cx, message);
-        finding
-            .notes
-            .extend((more > 0).then(|| (format!("this line gives {}", count(more, "more error")), None)));
+        finding.notes.extend(
+            (more > 0).then(|| (format!("this line gives at least {}", count(more, "more error")), None)),
+        );
         finding
     };
     let mut found: Vec<_> = groups.into_iter().map(finding).collect();
