@@ -111,6 +111,13 @@ fn names_properties_and_options() {
         add_custom_target(package) file(TOUCH ${CMAKE_BINARY_DIR}/CPackConfig.cmake) => reserved
         get_target_property(x lib Debug_LOCATION) => cannot be read
         set_property(TARGET lib PROPERTY IMPORTED_LIBNAME m) => IMPORTED_LIBNAME
+        add_library(i INTERFACE IMPORTED) set_property(TARGET i APPEND PROPERTY IMPORTED_LIBNAME_DEBUG m) => cannot be added to
+        add_library(i INTERFACE IMPORTED) set_property(TARGET i APPEND_STRING PROPERTY IMPORTED_GLOBAL ON) => cannot be added to
+        set_property(TARGET lib APPEND PROPERTY C_STANDARD 11) => cannot be added to
+        set_property(TARGET lib APPEND PROPERTY CXX_STANDARD "") => cannot be added to
+        set_property(TARGET lib APPEND PROPERTY NAME "") => read-only
+        set_property(TARGET lib APPEND PROPERTY EXPORT_NAME l) => ok
+        add_library(i INTERFACE IMPORTED) set_property(TARGET i PROPERTY EXPORT_NAME j) => cannot have EXPORT_NAME
         set(CMAKE_LINK_LIBRARIES_ONLY_TARGETS ON) add_library(i INTERFACE IMPORTED) target_link_libraries(i INTERFACE m) target_link_libraries(app i) => ok
         set(_CMAKE_C_IPO_MAY_BE_SUPPORTED_BY_COMPILER NO) set_property(TARGET app PROPERTY INTERPROCEDURAL_OPTIMIZATION ON) => cannot do
         set_property(TARGET app PROPERTY INTERPROCEDURAL_OPTIMIZATION ON) => ok

@@ -31,6 +31,9 @@ pub const COMMANDS: &[Builtin] = &[
 impl<'a> Machine<'a> {
     /// Writes a property as a result of the running command. [`Val::UNSET`] removes it.
     pub fn write_property(&mut self, owner: Owner<'a>, name: Sym, how: Write, value: Val<'a>) -> Step {
+        if let Owner::Target(index) = owner {
+            target::check_access(self, index, name, how)?;
+        }
         if how != Write::Replace && value.is_empty() && !value.flow.is_unknown() {
             return Ok(());
         }

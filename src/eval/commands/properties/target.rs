@@ -21,6 +21,35 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// The writes that CMake refuses whatever the value is.
+pub fn check_access(m: &Machine<'_>, index: TargetIndex, name: Sym, how: Write) -> Step {
+    let (name, adds) = (m.name(name), how != Write::Replace);
+    let is_read_only = match name.text {
+        b"NAME" | b"TYPE" | b"MANUALLY_ADDED_DEPENDENCIES" => true,
+        b"SYMBOLIC" => m.version.at_least(4, 2),
+        b"IMPORTED" | b"ALIAS_GLOBAL" | b"SOURCE_DIR" | b"BINARY_DIR" | b"LOCATION" | b"LOCATION_CONFIG" => {
+            m.policy(160)
+        }
+        b"SOURCES" | b"EXPORT_NAME" if m.outline(index).imported => {
+            fail!("an imported target cannot have {name}")
+        }
+        b"IMPORTED_GLOBAL" | b"C_STANDARD" | b"CXX_STANDARD" | b"CUDA_STANDARD" | b"HIP_STANDARD"
+        | b"OBJC_STANDARD" | b"OBJCXX_STANDARD"
+            if adds =>
+        {
+            fail!("the property {name} cannot be added to")
+        }
+        other if adds && other.starts_with(b"IMPORTED_LIBNAME") => {
+            fail!("the property {name} cannot be added to")
+        }
+        other => is_list_of_sets(other),
+    };
+    if is_read_only {
+        fail!("the property {name} is read-only");
+    }
+    Ok(())
+}
+
 /// Gives the new value.
 pub fn store<'a>(
     m: &mut Machine<'a>,
@@ -32,13 +61,6 @@ pub fn store<'a>(
     let (owner, target) = (Owner::Target(index), m.outline(index));
     let imported = target.imported;
     match name {
-        sym::NAME | sym::TYPE | sym::MANUALLY_ADDED_DEPENDENCIES => {
-            fail!("the property {} is read-only", m.name(name))
-        }
-        sym::IMPORTED | sym::ALIAS_GLOBAL | sym::SOURCE_DIR | sym::BINARY_DIR if m.policy(160) => {
-            fail!("the property {} is read-only", m.name(name))
-        }
-        sym::SOURCES if imported => fail!("an imported target cannot have SOURCES"),
         sym::IMPORTED_GLOBAL => {
             if !imported || !is_on(&value) || !m.has_made(index) && !is_global(m, index) {
                 fail!("IMPORTED_GLOBAL can only be turned on, for a target imported in this directory");
@@ -69,8 +91,13 @@ pub fn store<'a>(
 }
 
 fn check_value(target: Outline<'_>, name: &[u8], value: Val<'_>) -> Step {
-    if is_list_of_sets(name) {
-        fail!("the property {} is read-only", name.as_bstr());
+    if name.starts_with(b"CUDA_")
+        && matches!(
+            &name[5..],
+            b"PTX_COMPILATION" | b"CUBIN_COMPILATION" | b"FATBIN_COMPILATION" | b"OPTIX_COMPILATION"
+        )
+    {
+        unmodelled!("the property {} is not modelled", name.as_bstr());
     }
     if target.has_file_sets && is_content_of_set(name) {
         unmodelled!("changing a file set through its properties is not modelled");
