@@ -1,6 +1,9 @@
 //! Checks on a real build directory that an evaluation which reuses earlier work gives exactly what a
 //! full one gives, and times the two.
 
+#[path = "speed/switches.rs"]
+mod switches;
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -9,7 +12,7 @@ use clap::Parser;
 use cmtune::cmake::{CacheFile, Cmake};
 use cmtune::eval::host::Settings;
 use cmtune::eval::{Evaluator, Prediction};
-use cmtune::model::{Cancel, Edit, EntryType, Request, Value, Verdict};
+use cmtune::model::{Cancel, Edit, Request, Value, Verdict};
 use cmtune::sys;
 
 #[global_allocator]
@@ -36,13 +39,10 @@ struct Args {
 fn main() -> anyhow::Result<()> {
     let args = Args::parse();
     let build_dir = sys::absolute(&args.build);
-    let file = std::fs::read(build_dir.join("CMakeCache.txt")).context("this is not a build directory")?;
-    let cache = CacheFile::parse(file)?.into_entries();
+    let cache = CacheFile::load(&build_dir)?.context("this is not a build directory")?.into_entries();
     let source_dir = cache.get("CMAKE_HOME_DIRECTORY").context("it is not configured")?.value.to_path();
     let cmake = Cmake::locate(None, &cache)?;
-    let is_switch = |name: &&String| cache[*name].ty == EntryType::Bool && !name.starts_with("CMAKE_");
-    let mut switches: Vec<_> = cache.keys().filter(is_switch).cloned().collect();
-    fastrand::Rng::with_seed(args.seed).shuffle(&mut switches);
+    let switches = switches::shuffled(&cache, args.seed);
 
     let settings = Settings { cache_dir: sys::user_cache_dir(), ..Settings::default() };
     let reusing = Evaluator::new(&cmake, settings.clone());

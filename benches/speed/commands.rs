@@ -3,7 +3,7 @@
 use anyhow::ensure;
 
 use crate::Args;
-use crate::directory::Directory;
+use crate::directory::{Directory, Finished};
 use crate::table::{Samples, Table, time};
 
 pub fn one_shot(directory: &mut Directory, args: &Args, table: &mut Table) -> anyhow::Result<()> {
@@ -55,10 +55,14 @@ pub fn apply_same(directory: &mut Directory, args: &Args, table: &mut Table) -> 
     Ok(())
 }
 
+/// Each switch is flipped and flipped back, by both tools. They take turns to go first, since the
+/// machine's speed drifts by more than they differ.
 pub fn apply_change(directory: &mut Directory, args: &Args, table: &mut Table) -> anyhow::Result<()> {
-    let (mut ours, mut theirs, mut extra) = (Samples::default(), Samples::default(), Vec::new());
+    let (mut ours, mut theirs, mut before) = <(Samples, Samples, Samples)>::default();
+    let mut extra = Vec::new();
+    directory.configure(&[], true)?;
     for _ in 0..directory.switches() {
-        if extra.len() == args.slow_samples {
+        if extra.len() >= args.apply_samples {
             break;
         }
         let flip = directory.flip();
@@ -66,27 +70,51 @@ pub fn apply_change(directory: &mut Directory, args: &Args, table: &mut Table) -
         if !directory.time(directory.cmtune(["check", &flip.flag]).arg(&directory.build))?.succeeded {
             continue;
         }
-        // Both start from a directory that has just been configured without the edit.
-        directory.time(directory.cmtune(["apply"]).arg(&directory.build))?;
-        let applied = directory.time(directory.cmtune(["apply", &flip.flag]).arg(&directory.build))?;
-        directory.configure(&[], true)?;
-        let configured = directory.configure(&[&flip.flag], true)?;
-        if applied.succeeded && configured.succeeded {
+        let flags = [flip.flag, format!("-D{}={}", flip.name, directory.value(&flip.name))];
+        let apply = || -> anyhow::Result<[Finished; 2]> {
+            directory.reset()?;
+            let run = |flag: &str| directory.time(directory.cmtune(["apply", flag]).arg(&directory.build));
+            Ok([run(&flags[0])?, run(&flags[1])?])
+        };
+        let configure = || -> anyhow::Result<[Finished; 2]> {
+            Ok([
+                directory.configure(&[&flags[0]], true)?,
+                directory.time(&mut directory.cmake(&[&flags[1]]))?,
+            ])
+        };
+        let configured_first = (extra.len() % 4 >= 2).then(configure).transpose()?;
+        let applied = apply()?;
+        let configured = configured_first.map_or_else(configure, Ok)?;
+        if applied.iter().chain(&configured).any(|run| !run.succeeded) {
+            directory.configure(&[], true)?;
+            continue;
+        }
+        for (applied, configured) in applied.iter().zip(&configured) {
             ours.0.push(applied.time);
             theirs.0.push(configured.time);
+            before.0.extend(applied.cmake_started);
             extra.push(100.0 * (applied.time.div_duration_f64(configured.time) - 1.0));
         }
     }
     extra.sort_by(f64::total_cmp);
-    let median = extra.get(extra.len() / 2).map_or("-".to_owned(), |extra| format!("{extra:+.1}%"));
-    let measure = "`apply` with a change, against `cmake -D` with the File API";
+    let percent = |extra: Option<&f64>| extra.map_or("-".to_owned(), |extra| format!("{extra:+.1}%"));
+    let spread = format!("{}, from {} to {}", extra.len(), percent(extra.first()), percent(extra.last()));
     table.add([
-        measure,
+        "`apply` with a change, against `cmake -D` with the File API",
         &time(ours.median()),
         &time(theirs.median()),
-        &median,
+        &percent(extra.get(extra.len() / 2)),
         "at most +10%",
-        &extra.len().to_string(),
+        &spread,
+    ]);
+    let share = before.median().zip(theirs.median()).map(|(ours, all)| 100.0 * ours.div_duration_f64(all));
+    table.add([
+        "The same, until CMake starts",
+        &time(before.median()),
+        &time(theirs.median()),
+        &percent(share.as_ref()),
+        "",
+        &before.0.len().to_string(),
     ]);
     Ok(())
 }

@@ -2,17 +2,18 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use cmtune::cmake::{CacheFile, Cmake};
-use cmtune::model::{Cache, Cancel, EntryType};
+use cmtune::model::{Cache, Cancel};
 use cmtune::sys;
 
-use crate::Args;
 use crate::table::Samples;
+use crate::{Args, switches};
 
 /// In the build directory, so that the next run can put it back if this one is killed.
 const KEPT: &str = ".cmtune-speed";
@@ -40,6 +41,8 @@ pub struct Flip {
 
 pub struct Finished {
     pub time: Duration,
+    /// When cmtune said that it starts CMake.
+    pub cmake_started: Option<Duration>,
     pub succeeded: bool,
     pub peak_bytes: u64,
 }
@@ -51,10 +54,8 @@ impl Directory {
         let file = fs::read(if kept.exists() { kept } else { build.join(CACHE) });
         let cache =
             CacheFile::parse(file.context("this is not a configured build directory")?)?.into_entries();
-        let is_switch = |name: &&String| cache[*name].ty == EntryType::Bool && !name.starts_with("CMAKE_");
-        let mut switches: Vec<_> = cache.keys().filter(is_switch).cloned().collect();
+        let switches = switches::shuffled(&cache, args.seed);
         ensure!(!switches.is_empty(), "the project has no boolean option to edit");
-        fastrand::Rng::with_seed(args.seed).shuffle(&mut switches);
         let interrupted = Cancel::default();
         for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
             signal_hook::flag::register(signal, interrupted.flag())?;
@@ -126,7 +127,13 @@ impl Directory {
         self.interrupted.check()?;
         let output = fs::File::create(self.scratch.join("output"))?;
         let start = Instant::now();
-        let id = command.stdin(Stdio::null()).stdout(output).stderr(Stdio::null()).spawn()?.id();
+        let mut child = command.stdin(Stdio::null()).stdout(output).stderr(Stdio::piped()).spawn()?;
+        let (id, mut cmake_started) = (child.id(), None);
+        for line in BufReader::new(child.stderr.take().context("no pipe")?).split(b'\n') {
+            if line? == b"Configuring" {
+                cmake_started.get_or_insert_with(|| start.elapsed());
+            }
+        }
         // SAFETY: `rusage` is plain data, and both pointers are valid for the call.
         let (status, usage) = unsafe {
             let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
@@ -135,6 +142,7 @@ impl Directory {
         };
         Ok(Finished {
             time: start.elapsed(),
+            cmake_started,
             succeeded: status == 0,
             peak_bytes: usage.ru_maxrss as u64 * 1024,
         })
@@ -148,7 +156,13 @@ impl Directory {
             fs::create_dir_all(&client)?;
             fs::write(client.join("codemodel-v2"), "")?;
         }
-        self.time(Command::new(&self.cmake.path).args(flags).arg(&self.build))
+        self.time(&mut self.cmake(flags))
+    }
+
+    pub fn cmake(&self, flags: &[&str]) -> Command {
+        let mut command = Command::new(&self.cmake.path);
+        command.args(flags).arg(&self.build);
+        command
     }
 
     pub fn with_file_api(&mut self, samples: usize) -> anyhow::Result<(Samples, u64)> {
@@ -202,7 +216,7 @@ impl Directory {
             }
         }
         fs::remove_dir_all(kept)?;
-        let output = Command::new(&self.cmake.path).arg(&self.build).output()?;
+        let output = self.cmake(&[]).output()?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         Ok(())
     }

@@ -6,6 +6,7 @@ mod directory;
 mod driver;
 mod generated;
 mod interface;
+mod switches;
 mod table;
 
 use std::path::PathBuf;
@@ -60,6 +61,9 @@ struct Args {
     /// Samples of whatever needs a real configure
     #[arg(long, default_value_t = 3)]
     slow_samples: usize,
+    /// Pairs of real configures for `apply` with a change, which differ by less than they vary
+    #[arg(long, default_value_t = 12)]
+    apply_samples: usize,
     /// Chooses the edits
     #[arg(long, default_value_t = 1)]
     seed: u64,
