@@ -105,6 +105,12 @@ impl Engine {
     }
 }
 
+impl Drop for Engine {
+    fn drop(&mut self) {
+        lock(&self.tools).take().into_iter().for_each(sys::discard);
+    }
+}
+
 /// Answers requests on the calling thread.
 #[derive(Clone)]
 pub(super) struct Oracle {

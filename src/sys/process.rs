@@ -18,6 +18,11 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// Frees something large on another thread. That takes longer than a frame, and no exit should wait for it.
+pub fn discard(value: impl Send + 'static) {
+    std::thread::spawn(move || drop(value));
+}
+
 /// Applies changes to the environment of a command.
 pub fn set_environment(command: &mut Command, environment: &Environment) {
     for (name, value) in environment {

@@ -45,6 +45,15 @@ pub struct Domain {
 const BUILD_TYPES: [&str; 4] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRel"];
 
 impl Domain {
+    /// The kind and the choices alone. Most options are switches, of which that is quickly told.
+    pub fn in_brief(cx: Context, name: &str) -> (Kind, Vec<Value>) {
+        if is_plain_switch(cx, name) {
+            return (Kind::Bool, Vec::new());
+        }
+        let Self { kind, choices, .. } = Self::of(cx, name);
+        (kind, choices)
+    }
+
     pub fn of(cx: Context, name: &str) -> Self {
         let entry = cx.entry(name);
         let ty = entry.map(|entry| entry.ty).unwrap_or_default();
@@ -63,7 +72,7 @@ impl Domain {
         // CMake's own modules compare its variables with all sorts of things.
         let cmakes = name.starts_with("CMAKE_");
         let tested = if cmakes { Vec::new() } else { tested(cx, name) };
-        if ty == EntryType::Bool && rule.is_none() && strings.is_none() {
+        if is_plain_switch(cx, name) {
             return Self { tested, ..plain(Kind::Bool) };
         }
         let described: Vec<Value> = match strings {
@@ -107,6 +116,11 @@ impl Domain {
         };
         Self { kind, choices, tested, described, wildcard }
     }
+}
+
+fn is_plain_switch(cx: Context, name: &str) -> bool {
+    cx.entry(name).is_some_and(|entry| entry.ty == EntryType::Bool && entry.strings.is_none())
+        && !cx.project.rules.choices.contains_key(name)
 }
 
 /// The kind of a variable that has no type, going by its name and by what is done with it.

@@ -45,11 +45,11 @@ pub fn families<'a>(cx: Context<'a>) -> BTreeMap<&'a str, Family<'a>> {
 pub fn list_behind(cx: Context, name: &str) -> Option<(String, Value)> {
     let last = causes::deciding_override(cx, name)?;
     let item_of = |list: &str| {
-        let domain = Domain::of(cx, list);
+        let (_, choices) = Some(Domain::in_brief(cx, list)).filter(|(kind, _)| *kind == Kind::List)?;
         let rest = name.strip_prefix(words(list).next()?).unwrap_or(name);
-        let items = domain.choices.into_iter().chain(cx.value(list)?.items());
+        let items = choices.into_iter().chain(cx.value(list)?.items());
         let item = items.filter(|item| has_words(rest.as_bytes(), item)).max_by_key(|item| item.len())?;
-        (domain.kind == Kind::List).then(|| (list.to_owned(), item))
+        Some((list.to_owned(), item))
     };
     let direct = causes::options(&last.cause).into_iter().filter(|list| *list != name).find_map(item_of);
     // Code that first turns every switch off does so without looking at the list. Then a switch

@@ -118,11 +118,12 @@ impl<'a> Owners<'a> {
         // One project's helper macros declare options for another.
         let directory = cause.backtrace.0.iter().find(|at| at.file.ends_with("CMakeLists.txt"));
         let own_line = self.cx.place(&cause.backtrace)?;
-        let is_installed = self.by_file(&own_line.file, name).owner == Owner::Dependency;
-        let group = self.by_file(&directory.filter(|_| !is_installed).unwrap_or(own_line).file, name);
+        let by_line = self.by_file(&own_line.file, name);
+        let elsewhere = directory.filter(|at| by_line.owner != Owner::Dependency && at.file != own_line.file);
+        let group = elsewhere.map_or(by_line, |at| self.by_file(&at.file, name));
         // A project declares a subproject's options early, to give them other defaults.
-        let preset = || self.subproject_named(name).filter(|_| group.owner == Owner::Project);
-        Some(preset().map_or(group.clone(), |title| Group { owner: Owner::Subproject, title: title.into() }))
+        let preset = self.subproject_named(name).filter(|_| group.owner == Owner::Project);
+        Some(preset.map_or(group, |title| Group { owner: Owner::Subproject, title: title.into() }))
     }
 
     fn subproject_named(&self, option: &str) -> Option<&'a str> {

@@ -24,14 +24,13 @@ pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>>
     let candidates = provenance.variables.iter().filter(|(name, trace)| {
         is_undeclared(trace) && looks_like_a_setting(name) && !cx.project.documented().contains(name)
     });
+    let candidates: Vec<_> = candidates.collect();
     let mut crowds: FxHashMap<_, usize> = FxHashMap::default();
-    candidates.clone().for_each(|(name, _)| *crowds.entry(prefix(name, 2)).or_default() += 1);
+    candidates.iter().for_each(|(name, _)| *crowds.entry(prefix(name, 2)).or_default() += 1);
     let mut readers: FxHashMap<_, usize> = FxHashMap::default();
-    candidates.clone().for_each(|(_, trace)| *readers.entry(&trace.reads[0]).or_default() += 1);
+    candidates.iter().for_each(|(_, trace)| *readers.entry(&trace.reads[0]).or_default() += 1);
     let input = |(name, trace): (&'a String, &Trace)| {
         let read = trace.reads.iter().find(|at| !cx.project.is_cmakes(&at.file))?;
-        let has_own_prefix = owners.has_own_prefix(name);
-        let owner = owners.by_file(&read.file, name).owner;
         let among_options = |count| prefix(name, count).is_some_and(|start| starts.contains(start));
         let has_choices = trace.uses.iter().any(|used| match &used.kind {
             UseKind::Equals(word) => word.as_bool().is_none(),
@@ -42,6 +41,7 @@ pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>>
         if readers[&trace.reads[0]] >= 4 && !has_choices {
             return None;
         }
+        let (has_own_prefix, owner) = (owners.has_own_prefix(name), owners.by_file(&read.file, name).owner);
         let likely = match among_options(2) {
             true => !trace.assigned || steers,
             // Many unset names of one pattern are the project's own lists, some of them empty.
@@ -54,7 +54,7 @@ pub fn undeclared_inputs<'a>(cx: Context<'a>, owners: &Owners) -> Vec<Input<'a>>
         };
         is_offered.then_some(Input { name, likely: likely && has_own_prefix && owner == Owner::Project })
     };
-    candidates.filter_map(input).collect()
+    candidates.into_iter().filter_map(input).collect()
 }
 
 pub fn is_undeclared(trace: &Trace) -> bool {

@@ -109,8 +109,8 @@ pub fn row(cx: Context, name: &str) -> Option<Row> {
 fn build(cx: Context, owners: &Owners, name: &str) -> Row {
     let entry = cx.entry(name);
     let dependent = cx.traces(name).find_map(|trace| trace.dependent.as_ref());
-    let domain = Domain::of(cx, name);
-    let standing = standing(cx, name, domain.kind);
+    let (kind, choices) = Domain::in_brief(cx, name);
+    let standing = standing(cx, name, kind);
     let default = cx.default(name).cloned();
     let value = cx.value(name).cloned().or(default.clone()).unwrap_or_default();
     let group = match standing {
@@ -141,7 +141,7 @@ fn build(cx: Context, owners: &Owners, name: &str) -> Row {
         } else {
             entry.map(|entry| entry.ty).unwrap_or_default()
         },
-        kind: domain.kind,
+        kind,
         help: dependent
             .map(|it| &it.help)
             .or(entry.map(|it| &it.help))
@@ -152,7 +152,7 @@ fn build(cx: Context, owners: &Owners, name: &str) -> Row {
         effective: cx.effective(name).unwrap_or(&value).clone(),
         value,
         default,
-        choices: domain.choices,
+        choices,
         advanced: entry.is_some_and(|entry| entry.is_advanced()),
         group,
         standing,
@@ -162,9 +162,9 @@ fn build(cx: Context, owners: &Owners, name: &str) -> Row {
 }
 
 fn standing(cx: Context, name: &str, kind: Kind) -> Standing {
-    let cmakes = name.starts_with("CMAKE_") || cx.project.documented().contains(name);
+    let cmakes = || name.starts_with("CMAKE_") || cx.project.documented().contains(name);
     let Some(trace) = cx.trace(name) else {
-        let unused = cx.provenance().is_some() && cx.is_exact() && !cx.fails() && !cmakes;
+        let unused = cx.provenance().is_some() && cx.is_exact() && !cx.fails() && !cmakes();
         return if unused { Standing::Unused } else { Standing::Free };
     };
     match &trace.dependent {
@@ -172,7 +172,7 @@ fn standing(cx: Context, name: &str, kind: Kind) -> Standing {
             Standing::Hidden { condition: dependent.condition.clone() }
         }
         // Some declarations run only while the entry does not exist.
-        _ if is_undeclared(trace) && !cmakes && !was_declared(cx, name) => Standing::Undeclared,
+        _ if is_undeclared(trace) && !cmakes() && !was_declared(cx, name) => Standing::Undeclared,
         _ if !causes::is_forced(cx, name) => Standing::Free,
         _ => match (kind == Kind::Bool).then(|| list_behind(cx, name)).flatten() {
             Some((list, _)) => Standing::Derived { list },

@@ -89,8 +89,7 @@ impl Live {
             self.prepare_base(Arc::clone(&report.plan.request));
         }
         if let Some(old) = self.report.replace((self.serial, report)) {
-            // Freeing a large answer takes longer than a frame.
-            std::thread::spawn(move || drop(old));
+            crate::sys::discard(old);
         }
     }
 

@@ -20,6 +20,7 @@ use crate::model::{
     Answer, Diff, Edit, EntryChange, Finding, Graph, Location, Severity, TargetChange, Value, Verdict,
 };
 use crate::session::{Live, Report};
+use crate::sys::discard;
 
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
 
@@ -47,11 +48,6 @@ struct Lookups {
     by_name: OnceCell<FxHashMap<String, usize>>,
     haystacks: OnceCell<Vec<Haystack>>,
     index: OnceCell<Option<Arc<Index>>>,
-}
-
-/// Frees something large on another thread, since that can take longer than a frame.
-fn discard(value: impl Send + 'static) {
-    std::thread::spawn(move || drop(value));
 }
 
 impl Scene {
