@@ -28,6 +28,10 @@ struct Buffer {
     capacity: usize,
 }
 
+pub fn bytes_in_use(bump: &Bump) -> usize {
+    bump.allocated_bytes() - bump.chunk_capacity()
+}
+
 impl<'a> Arena<'a> {
     /// Runs `work` with an arena whose values last until `bump` is reset.
     pub fn with<T>(bump: &'a Bump, work: impl FnOnce(Self) -> T) -> T {
@@ -39,7 +43,7 @@ impl<'a> Arena<'a> {
     }
 
     pub fn size(self) -> usize {
-        self.bump.allocated_bytes() - self.bump.chunk_capacity()
+        bytes_in_use(self.bump)
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use bumpalo::Bump;
 use rustc_hash::FxHashSet;
 
+use super::arena::bytes_in_use;
 use super::machine::{Code, Recording};
 use crate::cmake::Cmake;
 use crate::model::Request;
@@ -66,8 +67,7 @@ impl Base {
     }
 
     pub fn size(&self) -> usize {
-        let bump = &self.recorded.borrow_owner().bump;
-        bump.allocated_bytes() - bump.chunk_capacity() + self.recorded.borrow_dependent().size()
+        bytes_in_use(&self.recorded.borrow_owner().bump) + self.recorded.borrow_dependent().size()
     }
 }
 

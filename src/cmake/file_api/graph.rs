@@ -183,10 +183,11 @@ impl<'a> Builder<'a> {
             // An imported library has neither artifacts nor a folder.
             let linked = raw.link_libraries.iter().filter(|_| raw.kind != TargetKind::ObjectLibrary);
             for reference in raw.object_dependencies.iter().chain(linked) {
-                let edge = self.edge_for(raw, reference, EdgeKind::Objects);
+                let to = reference.id.as_deref().and_then(|id| self.by_id.get(id)).copied();
                 let is_imported =
                     |to: &usize| self.raw[*to].imported && self.raw[*to].kind == TargetKind::ObjectLibrary;
-                if edge.target.map(TargetId::index).filter(is_imported).is_some_and(|to| seen.insert(to)) {
+                if to.filter(is_imported).is_some_and(|to| seen.insert(to)) {
+                    let edge = self.edge_for(raw, reference, EdgeKind::Objects);
                     self.targets[from].edges_mut().push(edge);
                 }
             }

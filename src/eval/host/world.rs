@@ -29,6 +29,9 @@ pub struct World {
     enough: usize,
 }
 
+/// Roughly, in bytes, of one use of an environment variable in a trail.
+const ACCESS_SIZE: usize = 200;
+
 /// What a recorded evaluation saw and changed of files and the environment.
 #[derive(Default)]
 pub struct Trail(files::Trail, Vec<environment::Access>);
@@ -40,7 +43,7 @@ pub struct TrailMark(files::TrailMark, usize);
 impl Trail {
     /// Roughly, in bytes.
     pub fn size(&self) -> usize {
-        self.0.size() + 200 * self.1.len()
+        self.0.size() + ACCESS_SIZE * self.1.len()
     }
 }
 
@@ -104,7 +107,7 @@ impl World {
 
     /// Roughly, in bytes.
     pub fn trail_size(&self) -> usize {
-        self.files.trail_size() + 200 * self.variables.mark_trail()
+        self.files.trail_size() + ACCESS_SIZE * self.variables.mark_trail()
     }
 
     /// Makes the changes of a stretch that began at `start` again, if its code would see the same now.

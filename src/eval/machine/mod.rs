@@ -132,7 +132,7 @@ pub struct Memory {
     flows: Flows,
     /// How many evaluations have used it.
     pub runs: u32,
-    /// Compiled files by path, each with the content that it was compiled from.
+    /// Compiled files by path and evaluated code by text, each with the content that it was compiled from.
     compiled: FxHashMap<Value, (Arc<[u8]>, Compiled)>,
     compiled_bytes: usize,
 }

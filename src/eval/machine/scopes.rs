@@ -25,8 +25,9 @@ pub struct Cell<'a> {
     /// The name's own flow, once it has been read as an option or while unset.
     pub own_flow: Flow,
     past: Past,
-    /// One for the entry and the command, and one for the past.
-    pub stamps: [Shared<Stamp>; 2],
+    /// When the entry or the command was last looked at, and when the past was.
+    pub meaning_seen: Shared<Stamp>,
+    past_seen: Shared<Stamp>,
 }
 
 /// What has happened to a name so far, in any scope.
@@ -113,7 +114,7 @@ impl<'a> Machine<'a> {
     #[inline]
     pub(super) fn cell(&self, name: Sym) -> &Cell<'a> {
         let cell = &self.variables.cells[name.index()];
-        if self.journal.clock().is_first(cell.stamps[0].get()) {
+        if self.journal.clock().is_first(cell.meaning_seen.get()) {
             self.note_cell(name);
         }
         cell
@@ -129,8 +130,8 @@ impl<'a> Machine<'a> {
     #[inline]
     pub(super) fn past(&self, name: Sym) -> Past {
         let cell = &self.variables.cells[name.index()];
-        if self.journal.clock().is_first(cell.stamps[1].get()) {
-            self.journal.note_brief(&cell.stamps[1], name, Brief::Past(cell.past));
+        if self.journal.clock().is_first(cell.past_seen.get()) {
+            self.journal.note_brief(&cell.past_seen, name, Brief::Past(cell.past));
         }
         cell.past
     }

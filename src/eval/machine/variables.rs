@@ -99,7 +99,7 @@ impl<'a> Machine<'a> {
         let is_name = |m: &Self, name| m.memory.symbols.spelling(name) != Spelling::Odd || m.is_in_use(name);
         text.symbol().or_else(|| match self.memory.symbols.find(&text) {
             None if is_identifier(&text) => Some(self.symbol(text.text)),
-            None => self.find_symbol(&text),
+            None => self.unnamed(&text),
             found => found.filter(|name| is_name(self, *name)),
         })
     }
@@ -107,11 +107,13 @@ impl<'a> Machine<'a> {
     /// The symbol of a text if it has one. Nothing goes by a name that has none.
     #[inline]
     pub fn find_symbol(&self, text: &[u8]) -> Option<Sym> {
-        let found = self.memory.symbols.find(text);
-        if found.is_none() {
-            self.journal.rely(Stamp::default(), || Fact::Unnamed(self.arena.copy(text)));
-        }
-        found
+        self.memory.symbols.find(text).or_else(|| self.unnamed(text))
+    }
+
+    #[inline]
+    fn unnamed(&self, text: &[u8]) -> Option<Sym> {
+        self.journal.rely(Stamp::default(), || Fact::Unnamed(self.arena.copy(text)));
+        None
     }
 
     pub(super) fn is_in_use(&self, name: Sym) -> bool {

@@ -1,4 +1,4 @@
-//! The recorder's state changes only through notes, which the journal can keep and repeat.
+//! What the recorder learns of variables and branches, as notes that the journal can keep and repeat.
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -99,7 +99,7 @@ impl<'a> Parser<'a> {
         let call = Call { source, name: self.parts[0], parameters: arena.copy(&self.parts[1..]) };
         self.nodes.truncate(marks[0]);
         self.marks.truncate(first_mark);
-        self.nodes.push(Node::Call(&arena.copy(&[call])[0]));
+        self.nodes.push(Node::Call(arena.one(call)));
     }
 }
 
@@ -131,11 +131,11 @@ mod tests {
     #[test]
     fn any_text_is_read_without_loss() {
         let pieces: [&[u8]; 11] = [b"$<", b"$<", b">", b">", b":", b",", b"$", b"<", b";", b"IF", b"\xff\0"];
-        let (mut random, bump) = (fastrand::Rng::with_seed(5), Bump::new());
+        let mut random = fastrand::Rng::with_seed(5);
         for _ in 0..20_000 {
             let text: Vec<u8> =
                 (0..random.usize(..24)).flat_map(|_| pieces[random.usize(..pieces.len())]).copied().collect();
-            Arena::with(&bump, |arena| {
+            Arena::with(&Bump::new(), |arena| {
                 let mut again = Vec::new();
                 written(Parser::default().parse(arena, arena.copy(&text)).unwrap(), &mut again);
                 assert_eq!(again, text);

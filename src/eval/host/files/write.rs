@@ -213,10 +213,11 @@ impl Files {
         if old == Some(Shape::Directory) {
             self.hide(&place);
         }
-        if !matches!(old, None | Some(Shape::File)) {
+        let led_elsewhere = !matches!(old, None | Some(Shape::File));
+        if led_elsewhere {
             self.forget_spellings();
         }
-        if !matches!(old, None | Some(Shape::File)) || matches!(written, Written::Link(_)) {
+        if led_elsewhere || matches!(written, Written::Link(_)) {
             // That changes where other paths lead.
             self.lose_trail();
         }

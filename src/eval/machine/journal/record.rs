@@ -102,8 +102,8 @@ impl<'a> Machine<'a> {
     #[cold]
     pub(in crate::eval::machine) fn note_cell(&self, name: Sym) {
         let cell = &self.variables.cells[name.index()];
-        let (before, has_entry, has_command) = (cell.stamps[0].get(), cell.entry != 0, cell.command != 0);
-        self.journal.note_brief(&cell.stamps[0], name, Brief::Meaning { has_entry, has_command });
+        let (before, has_entry, has_command) = (cell.meaning_seen.get(), cell.entry != 0, cell.command != 0);
+        self.journal.note_brief(&cell.meaning_seen, name, Brief::Meaning { has_entry, has_command });
         if let Some(entry) = self.entry(name) {
             self.journal.rely(before, || Fact::Entry(self.copy_of(entry)));
         }
