@@ -166,6 +166,8 @@ pub(super) struct Reading {
     pub listing: Arc<Listing>,
     listed: bool,
     entries: FxHashMap<Box<[u8]>, Known>,
+    /// The names of which it only matters that they are no directories.
+    no_directories: FxHashSet<Box<[u8]>>,
 }
 
 #[derive(Clone)]
@@ -178,7 +180,7 @@ struct Known {
 
 impl Reading {
     pub fn new(listing: Arc<Listing>) -> Self {
-        Self { listing, listed: false, entries: FxHashMap::default() }
+        Self { listing, listed: false, entries: FxHashMap::default(), no_directories: FxHashSet::default() }
     }
 
     pub fn entry<'r>(self: &'r mut Arc<Self>, name: &[u8], question: Asked) -> Option<&'r Arc<Entry>> {
@@ -206,6 +208,17 @@ impl Reading {
         }
     }
 
+    pub fn has_directory(self: &mut Arc<Self>, name: &[u8]) -> bool {
+        if self.no_directories.contains(name) {
+            return false;
+        }
+        if self.listed || self.entries.contains_key(name) || is_directory(&self.listing, name) {
+            return self.shape(name, &mut 0) == Some(Shape::Directory);
+        }
+        Arc::make_mut(self).no_directories.insert(name.into());
+        false
+    }
+
     pub fn names(self: &mut Arc<Self>) -> impl Iterator<Item = (&[u8], Option<FileKind>)> {
         if !self.listed {
             Arc::make_mut(self).listed = true;
@@ -219,11 +232,13 @@ impl Reading {
     }
 
     fn facts(&self) -> DirectoryFacts {
+        let unasked = self.no_directories.iter().filter(|name| !self.entries.contains_key(*name));
         let mut facts = DirectoryFacts {
             path: self.listing.path.clone(),
             stamp: self.listing.stamp,
             names: self.listed.then(|| self.listing.digest()),
             shapes: Vec::new(),
+            no_directories: unasked.map(|name| name[..].into()).collect(),
             details: Vec::new(),
         };
         for (name, Known { entry, asked, .. }) in &self.entries {
@@ -235,13 +250,18 @@ impl Reading {
     }
 }
 
+fn is_directory(listing: &Listing, name: &[u8]) -> bool {
+    listing.entry(name).is_some_and(|entry| *entry.shape() == Shape::Directory)
+}
+
 #[derive(Serialize, Deserialize)]
 struct DirectoryFacts {
     path: Value,
-    /// While it holds, so do `names` and `shapes`.
+    /// While it holds, so do the next three.
     stamp: Option<Stamp>,
     names: Option<u64>,
     shapes: Vec<(Value, Option<Shape>)>,
+    no_directories: Vec<Value>,
     details: Vec<(Value, Detail)>,
 }
 
@@ -256,7 +276,10 @@ impl DirectoryFacts {
             let differs = |(name, was): &&(Value, Option<Shape>)| {
                 now.entry(name).as_deref().map(Entry::shape) != was.as_ref()
             };
-            if let Some((name, _)) = self.shapes.iter().find(differs) {
+            let reshaped = self.shapes.iter().find(differs).map(|(name, _)| name);
+            if let Some(name) =
+                reshaped.or_else(|| self.no_directories.iter().find(|it| is_directory(&now, it)))
+            {
                 return Some(path(name));
             }
         }

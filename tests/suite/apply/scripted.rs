@@ -85,6 +85,26 @@ fn it_configures_again_exactly_when_something_it_read_has_changed() {
 }
 
 #[test]
+fn building_a_file_that_is_to_be_installed_needs_no_configure() {
+    const INSTALLS: &str = "
+cmake_minimum_required(VERSION 3.20)
+project(installs NONE)
+add_custom_command(OUTPUT made.h COMMAND ${CMAKE_COMMAND} -E touch made.h)
+add_custom_target(headers ALL DEPENDS made.h)
+install(FILES ${CMAKE_BINARY_DIR}/made.h DESTINATION include)
+";
+    for cmake in cmakes() {
+        let project = Project::with(cmake, INSTALLS);
+        assert_eq!(apply(&project, &["--build"]), "configured");
+        assert_eq!(apply(&project, &[]), "up-to-date");
+        let made = project.build.join("made.h");
+        fs::remove_file(&made).unwrap();
+        fs::create_dir(&made).unwrap();
+        assert_eq!(apply(&project, &[]), "failed", "CMake installs no directory as a file");
+    }
+}
+
+#[test]
 fn asking_for_the_value_in_place_is_recorded_without_a_configure() {
     let project = Project::new(SHOWS);
     apply(&project, &[]);

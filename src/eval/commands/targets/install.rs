@@ -164,7 +164,7 @@ fn files<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>, mode: &'static str
     }
     for name in options.all(mode).filter(|name| !has_expression(name)) {
         let file = path::under(m.source_dir(), &name);
-        if m.world.kind(&file) == Some(FileKind::Directory) && !m.world.is_symlink(&file) {
+        if m.world.is_real_directory(&file) {
             fail!("\"{name}\" is a directory, which {mode} cannot install");
         }
         if m.policy(62) && name.ends_with(b".cmake") && Mark::File.is_on(m, &name) {

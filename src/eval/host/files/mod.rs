@@ -223,6 +223,18 @@ impl Files {
         Some(if self.arrive(path)?.1? == Shape::Directory { FileKind::Directory } else { FileKind::File })
     }
 
+    /// A link to one does not count. Unlike a [`kind`](Self::kind), the answer holds when a build has made
+    /// a file there, so that needs no configure.
+    pub fn is_real_directory(&mut self, path: &[u8]) -> bool {
+        let Some(Place { directory, name }) = self.place(path) else { return false };
+        self.see_name(directory, &name);
+        let directory = &mut self.directories[directory];
+        match directory.written.get(&name[..]) {
+            Some(written) => written.shape() == Some(Shape::Directory),
+            None => name.is_empty() || directory.reading.as_mut().is_some_and(|it| it.has_directory(&name)),
+        }
+    }
+
     pub fn is_symlink(&mut self, path: &[u8]) -> bool {
         self.link_target(path).is_some()
     }

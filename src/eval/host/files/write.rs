@@ -147,7 +147,7 @@ impl Files {
     }
 
     pub(in crate::eval::host) fn apply(&mut self, path: &[u8], change: Change) {
-        let is_directory = !self.is_symlink(path) && self.kind(path) == Some(FileKind::Directory);
+        let is_directory = self.is_real_directory(path);
         if !(is_directory && change == Change::Directory) {
             self.remove(path);
         }

@@ -136,10 +136,6 @@ fn has_directory(m: &mut Machine<'_>, path: &[u8]) -> bool {
     m.examine(path::parent(path)) == Some(FileKind::Directory)
 }
 
-fn is_real_directory(m: &mut Machine<'_>, path: &[u8]) -> bool {
-    m.world.kind(path) == Some(FileKind::Directory) && !m.world.is_symlink(path)
-}
-
 fn is_anything(m: &mut Machine<'_>, path: &[u8]) -> bool {
     m.examine(path).is_some() || m.world.is_symlink(path)
 }
@@ -148,7 +144,7 @@ pub fn remove<'a>(m: &mut Machine<'a>, name: Val<'a>, recurse: bool) -> Step {
     let file = destination(m, name);
     if name.is_empty() {
         m.message(Level::AuthorWarning, "an empty name is not removed", "file");
-    } else if recurse || !is_real_directory(m, &file) {
+    } else if recurse || !m.world.is_real_directory(&file) {
         m.world.remove(&file);
         note_write(m, &file);
     }
@@ -158,7 +154,7 @@ pub fn remove<'a>(m: &mut Machine<'a>, name: Val<'a>, recurse: bool) -> Step {
 pub fn rename<'a>(m: &mut Machine<'a>, old: Val<'a>, new: Val<'a>, options: &[Val<'a>]) -> Step {
     let keywords = Keywords::new(options, &["RESULT", "NO_REPLACE"]);
     let [old, new] = [old, new].map(|name| destination(m, name).trim_end_with(|c| c == '/').to_vec());
-    let problem = match (is_real_directory(m, &old), is_real_directory(m, &new)) {
+    let problem = match (m.world.is_real_directory(&old), m.world.is_real_directory(&new)) {
         _ if !is_anything(m, &old) || !has_directory(m, &new) => Some(NO_SUCH_FILE),
         _ if keywords.has("NO_REPLACE") && is_anything(m, &new) => Some("NO_REPLACE"),
         _ if path::collapse(b"/", &old) == path::collapse(b"/", &new) => None,
@@ -228,7 +224,7 @@ pub fn create_link<'a>(m: &mut Machine<'a>, target: Val<'a>, name: Val<'a>, opti
     let problem = match m.world.kind(&original) {
         _ if *target == *name => Some("CREATE_LINK cannot use same file and newfile".into()),
         None if !is_symbolic => Some(format!("Cannot hard link '{target}' as it does not exist.")),
-        _ if is_real_directory(m, &link) => Some(format!(
+        _ if m.world.is_real_directory(&link) => Some(format!(
             "Failed to create link '{name}' because existing path cannot be removed: Is a directory\n"
         )),
         _ if !has_directory(m, &link) && !keywords.has("COPY_ON_ERROR") => Some(format!(
