@@ -14,7 +14,7 @@ pub mod outside;
 mod parse_arguments;
 pub mod properties;
 pub mod string;
-mod targets;
+pub mod targets;
 pub mod template;
 pub mod timestamp;
 pub mod variables;

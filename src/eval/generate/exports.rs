@@ -8,6 +8,7 @@ use super::files::Kept;
 use super::lookup::Entry;
 use super::{Generator, Usage};
 use crate::eval::commands::string::has_expression;
+use crate::eval::commands::targets::{is_export_keyword, is_install_keyword};
 use crate::eval::flow::Flow;
 use crate::eval::machine::Site;
 use crate::eval::path;
@@ -32,20 +33,9 @@ struct Export<'a> {
     site: Site,
 }
 
-/// The words that end the list of targets in `install(TARGETS)` and `export(TARGETS)`.
-const KEYWORDS: &str = "EXPORT ARCHIVE LIBRARY RUNTIME OBJECTS FRAMEWORK BUNDLE PRIVATE_HEADER PUBLIC_HEADER RESOURCE \
-    FILE_SET CXX_MODULES_BMI INCLUDES DESTINATION PERMISSIONS CONFIGURATIONS COMPONENT NAMELINK_COMPONENT OPTIONAL \
-    EXCLUDE_FROM_ALL NAMELINK_ONLY NAMELINK_SKIP RUNTIME_DEPENDENCIES RUNTIME_DEPENDENCY_SET NAMESPACE APPEND FILE \
-    EXPORT_LINK_INTERFACE_LIBRARIES CXX_MODULES_DIRECTORY ANDROID_MK";
-
-fn is_keyword(word: &[u8]) -> bool {
-    word.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_')
-        && KEYWORDS.split(' ').any(|known| known.as_bytes() == word)
-}
-
 impl<'a> Generator<'_, 'a> {
     pub(super) fn check_exports(&mut self) {
-        let listed = |this: &Self, rule: Kept<'a>| -> Vec<_> {
+        let listed = |this: &Self, rule: Kept<'a>, is_keyword: fn(&[u8]) -> bool| -> Vec<_> {
             let names = rule
                 .args
                 .iter()
@@ -62,7 +52,7 @@ impl<'a> Generator<'_, 'a> {
                 let is_link_only = rule.args.iter().any(|arg| arg.is("NAMELINK_ONLY"));
                 sets.entry(set.text)
                     .or_default()
-                    .extend(listed(self, rule).into_iter().filter(|_| !is_link_only));
+                    .extend(listed(self, rule, is_install_keyword).into_iter().filter(|_| !is_link_only));
             }
         }
         let export = |rule: Kept<'a>, name: &'a [u8], file, targets| {
@@ -93,8 +83,10 @@ impl<'a> Generator<'_, 'a> {
             .filter(|rule| !matches!(rule.mode(), b"PACKAGE" | b"SETUP"))
         {
             let set = rule.value("EXPORT").filter(|_| rule.mode() == b"EXPORT");
-            let targets =
-                set.map_or_else(|| listed(self, rule), |set| sets.get(set.text).cloned().unwrap_or_default());
+            let targets = set.map_or_else(
+                || listed(self, rule, is_export_keyword),
+                |set| sets.get(set.text).cloned().unwrap_or_default(),
+            );
             let file = rule.value("FILE").or(set).unwrap_or_default().text;
             let file =
                 self.m.arena.keep(path::collapse(self.m.project.directories[rule.directory].binary, file));
@@ -114,7 +106,11 @@ impl<'a> Generator<'_, 'a> {
             let is_among = |exports: &[Export]| {
                 rule.value("EXPORT").is_some_and(|set| exports.iter().any(|it| it.name == set.text))
             };
-            self.check_installed_targets(rule, listed(self, rule), [is_among(&installed), is_among(&built)]);
+            self.check_installed_targets(
+                rule,
+                listed(self, rule, is_install_keyword),
+                [is_among(&installed), is_among(&built)],
+            );
         }
     }
 
@@ -125,7 +121,7 @@ impl<'a> Generator<'_, 'a> {
             .iter()
             .skip_while(|arg| !arg.is("INCLUDES"))
             .skip(1)
-            .take_while(|arg| !is_keyword(arg) || arg.is("DESTINATION"));
+            .take_while(|arg| !is_install_keyword(arg) || arg.is("DESTINATION"));
         if let Some(folder) = includes.find(|folder| exported[0] && folder.contains_str("$<CONFIG")) {
             self.error(
                 rule.site,

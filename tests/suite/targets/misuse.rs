@@ -14,6 +14,8 @@ fn install_and_export() {
         install(TARGETS lib ARCHIVE DESTINATION a EXPORT e) => unexpected argument "EXPORT"
         install(TARGETS lib ARCHIVE DESTINATION LIBRARY NAMELINK_SKIP INCLUDES DESTINATION a b) => ok
         install(TARGETS lib RUNTIME NAMELINK_ONLY) => must follow LIBRARY
+        add_library(FILE b.c) target_link_libraries(lib FILE) install(TARGETS FILE lib EXPORT e) install(EXPORT e DESTINATION x) => ok
+        add_library(RUNTIME b.c) target_link_libraries(lib RUNTIME) export(TARGETS lib RUNTIME FILE e.cmake) => ok
         install(TARGETS lib PERMISSIONS ALL) => not a permission
         add_library(m MODULE b.c) install(TARGETS m RUNTIME DESTINATION bin) => LIBRARY DESTINATION
         install(TARGETS app RUNTIME_DEPENDENCY_SET s RUNTIME_DEPENDENCIES) => cannot go with

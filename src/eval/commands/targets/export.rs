@@ -57,6 +57,11 @@ fn export<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     Ok(())
 }
 
+/// Whether a word ends a list in `export(TARGETS)`.
+pub fn is_export_keyword(word: &[u8]) -> bool {
+    COMMON.takes(word).or(TARGETS.takes(word)).is_some()
+}
+
 fn export_set<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {
     let file = options.given("FILE");
     if m.policy(208) && options.has("FILE") && file.is_none() {

@@ -85,6 +85,12 @@ fn install<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
     Ok(())
 }
 
+/// Whether a word ends a list in `install(TARGETS)`.
+pub fn is_install_keyword(word: &[u8]) -> bool {
+    GROUPS.iter().any(|group| group.as_bytes() == word)
+        || COMMON.takes(word).or(TARGETS.takes(word)).is_some()
+}
+
 fn kind_of(m: &mut Machine<'_>, name: &[u8]) -> Option<FileKind> {
     let file = path::under(m.source_dir(), name);
     m.world.kind(&file)
