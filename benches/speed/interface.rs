@@ -1,6 +1,8 @@
 //! The rows that time the terminal interfaces, through a pseudo-terminal.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -70,14 +72,15 @@ impl<'a> Screen<'a> {
         self.rest()
     }
 
-    /// Waits until the program neither draws nor computes, so that one sample does not slow the next.
+    /// Waits until the program neither draws, computes nor waits for a probe, so that one sample does not
+    /// slow the next.
     fn rest(&self) -> anyhow::Result<()> {
         loop {
             let before = self.cpu_ticks()?;
             let drawn = self.driver.output().raw.len();
             let drew = self.driver.wait(QUIET, |output| output.raw.len() > drawn);
             self.directory.interrupted.check()?;
-            if !drew && self.cpu_ticks()? <= before + 1 {
+            if !drew && self.cpu_ticks()? <= before + 1 && !self.has_children()? {
                 return Ok(());
             }
         }
@@ -100,11 +103,17 @@ impl<'a> Screen<'a> {
         })
     }
 
+    fn process(&self) -> anyhow::Result<PathBuf> {
+        Ok(format!("/proc/{}", self.driver.master.process_group_leader().context("no process")?).into())
+    }
+
     fn status(&self, file: &str) -> anyhow::Result<String> {
-        Ok(std::fs::read_to_string(format!(
-            "/proc/{}/{file}",
-            self.driver.master.process_group_leader().context("no process")?
-        ))?)
+        Ok(fs::read_to_string(self.process()?.join(file))?)
+    }
+
+    fn has_children(&self) -> anyhow::Result<bool> {
+        let mut threads = fs::read_dir(self.process()?.join("task"))?.flatten();
+        Ok(threads.any(|thread| fs::read(thread.path().join("children")).is_ok_and(|list| !list.is_empty())))
     }
 
     fn cpu_ticks(&self) -> anyhow::Result<u64> {
@@ -259,7 +268,7 @@ pub fn first_run(directory: &mut Directory, args: &Args, table: &mut Table) -> a
             "cmake_minimum_required(VERSION 3.20)\nproject(other {})\n",
             Vec::from_iter(languages).join(" ")
         );
-        std::fs::write(place.path().join("CMakeLists.txt"), other)?;
+        fs::write(place.path().join("CMakeLists.txt"), other)?;
         directory.time(&mut cmtune(&["list"], &place.path().to_string_lossy(), "other"))?;
 
         let (source, start) = (directory.value("CMAKE_HOME_DIRECTORY"), Instant::now());
