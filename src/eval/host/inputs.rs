@@ -143,12 +143,14 @@ impl<'de> Deserialize<'de> for Inputs {
     }
 }
 
-/// A set of questions about an entry, beyond its shape.
-#[derive(Clone, Copy)]
+/// A set of questions about an entry. All but the first take in its shape.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Asked(u8);
 
 impl Asked {
-    pub const SHAPE: Self = Self(0);
+    /// Only whether it is a directory, which a file that comes or goes does not change.
+    const DIRECTORY: Self = Self(0);
+    pub const SHAPE: Self = Self(16);
     pub const PERMISSIONS: Self = Self(1);
     pub const MODE: Self = Self(2);
     pub const STATUS: Self = Self(4);
@@ -166,8 +168,6 @@ pub(super) struct Reading {
     pub listing: Arc<Listing>,
     listed: bool,
     entries: FxHashMap<Box<[u8]>, Known>,
-    /// The names of which it only matters that they are no directories.
-    no_directories: FxHashSet<Box<[u8]>>,
 }
 
 #[derive(Clone)]
@@ -180,7 +180,7 @@ struct Known {
 
 impl Reading {
     pub fn new(listing: Arc<Listing>) -> Self {
-        Self { listing, listed: false, entries: FxHashMap::default(), no_directories: FxHashSet::default() }
+        Self { listing, listed: false, entries: FxHashMap::default() }
     }
 
     pub fn entry<'r>(self: &'r mut Arc<Self>, name: &[u8], question: Asked) -> Option<&'r Arc<Entry>> {
@@ -201,7 +201,7 @@ impl Reading {
         match self.listed.then(|| self.listing.listed_kind(name, cursor)).flatten() {
             Some(Some(Some(kind))) => Some(kind.into()),
             Some(None) => None,
-            _ => match self.entries.get(name) {
+            _ => match self.entries.get(name).filter(|known| known.asked != Asked::DIRECTORY) {
                 Some(known) => known.shape.clone(),
                 None => Some(self.entry(name, Asked::SHAPE)?.shape().clone()),
             },
@@ -209,14 +209,8 @@ impl Reading {
     }
 
     pub fn has_directory(self: &mut Arc<Self>, name: &[u8]) -> bool {
-        if self.no_directories.contains(name) {
-            return false;
-        }
-        if self.listed || self.entries.contains_key(name) || is_directory(&self.listing, name) {
-            return self.shape(name, &mut 0) == Some(Shape::Directory);
-        }
-        Arc::make_mut(self).no_directories.insert(name.into());
-        false
+        let may_be = self.listed || self.entry(name, Asked::DIRECTORY).is_some_and(|it| is_directory(it));
+        may_be && self.shape(name, &mut 0) == Some(Shape::Directory)
     }
 
     pub fn names(self: &mut Arc<Self>) -> impl Iterator<Item = (&[u8], Option<FileKind>)> {
@@ -232,16 +226,19 @@ impl Reading {
     }
 
     fn facts(&self) -> DirectoryFacts {
-        let unasked = self.no_directories.iter().filter(|name| !self.entries.contains_key(*name));
         let mut facts = DirectoryFacts {
             path: self.listing.path.clone(),
             stamp: self.listing.stamp,
             names: self.listed.then(|| self.listing.digest()),
             shapes: Vec::new(),
-            no_directories: unasked.map(|name| name[..].into()).collect(),
+            no_directories: Vec::new(),
             details: Vec::new(),
         };
         for (name, Known { entry, asked, .. }) in &self.entries {
+            if *asked == Asked::DIRECTORY {
+                facts.no_directories.push(name[..].into());
+                continue;
+            }
             facts.shapes.push((name[..].into(), entry.as_ref().map(|entry| entry.shape().clone())));
             let details = entry.iter().flat_map(|entry| Detail::all(entry, *asked));
             facts.details.extend(details.map(|detail| (name[..].into(), detail)));
@@ -250,8 +247,8 @@ impl Reading {
     }
 }
 
-fn is_directory(listing: &Listing, name: &[u8]) -> bool {
-    listing.entry(name).is_some_and(|entry| *entry.shape() == Shape::Directory)
+fn is_directory(entry: &Entry) -> bool {
+    *entry.shape() == Shape::Directory
 }
 
 #[derive(Serialize, Deserialize)]
@@ -277,9 +274,8 @@ impl DirectoryFacts {
                 now.entry(name).as_deref().map(Entry::shape) != was.as_ref()
             };
             let reshaped = self.shapes.iter().find(differs).map(|(name, _)| name);
-            if let Some(name) =
-                reshaped.or_else(|| self.no_directories.iter().find(|it| is_directory(&now, it)))
-            {
+            let has_become_one = |name: &&Value| now.entry(name).is_some_and(|entry| is_directory(&entry));
+            if let Some(name) = reshaped.or_else(|| self.no_directories.iter().find(has_become_one)) {
                 return Some(path(name));
             }
         }
