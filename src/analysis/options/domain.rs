@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::words::{as_name, distinct, identifiers, prefix, same_value, words};
 use super::{Context, help, pattern};
-use crate::model::{EntryType, Trace, Use, UseKind, Value};
+use crate::model::{Entry, EntryType, Trace, Use, UseKind, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,7 +47,7 @@ const BUILD_TYPES: [&str; 4] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRe
 impl Domain {
     /// The kind and the choices alone. Most options are switches, of which that is quickly told.
     pub fn in_brief(cx: Context, name: &str) -> (Kind, Vec<Value>) {
-        if is_plain_switch(cx, name) {
+        if is_plain_switch(cx.entry(name), cx.project.rules.choices.contains_key(name)) {
             return (Kind::Bool, Vec::new());
         }
         let Self { kind, choices, .. } = Self::of(cx, name);
@@ -72,7 +72,7 @@ impl Domain {
         // CMake's own modules compare its variables with all sorts of things.
         let cmakes = name.starts_with("CMAKE_");
         let tested = if cmakes { Vec::new() } else { tested(cx, name) };
-        if is_plain_switch(cx, name) {
+        if is_plain_switch(entry, rule.is_some()) {
             return Self { tested, ..plain(Kind::Bool) };
         }
         let described: Vec<Value> = match strings {
@@ -118,9 +118,8 @@ impl Domain {
     }
 }
 
-fn is_plain_switch(cx: Context, name: &str) -> bool {
-    cx.entry(name).is_some_and(|entry| entry.ty == EntryType::Bool && entry.strings.is_none())
-        && !cx.project.rules.choices.contains_key(name)
+fn is_plain_switch(entry: Option<&Entry>, has_rule: bool) -> bool {
+    !has_rule && entry.is_some_and(|entry| entry.ty == EntryType::Bool && entry.strings.is_none())
 }
 
 /// The kind of a variable that has no type, going by its name and by what is done with it.

@@ -23,7 +23,10 @@ impl<'a> Machine<'a> {
 
 /// The writes that CMake refuses whatever the value is.
 pub fn check_access(m: &Machine<'_>, index: TargetIndex, name: Sym, how: Write) -> Step {
-    let (name, adds) = (m.name(name), how != Write::Replace);
+    let name = m.name(name);
+    if how != Write::Replace && holds_one_value(&name) {
+        fail!("the property {name} cannot be added to");
+    }
     let is_read_only = match name.text {
         b"NAME" | b"TYPE" | b"MANUALLY_ADDED_DEPENDENCIES" => true,
         b"SYMBOLIC" => m.version.at_least(4, 2),
@@ -33,21 +36,21 @@ pub fn check_access(m: &Machine<'_>, index: TargetIndex, name: Sym, how: Write) 
         b"SOURCES" | b"EXPORT_NAME" if m.outline(index).imported => {
             fail!("an imported target cannot have {name}")
         }
-        b"IMPORTED_GLOBAL" | b"C_STANDARD" | b"CXX_STANDARD" | b"CUDA_STANDARD" | b"HIP_STANDARD"
-        | b"OBJC_STANDARD" | b"OBJCXX_STANDARD"
-            if adds =>
-        {
-            fail!("the property {name} cannot be added to")
-        }
-        other if adds && other.starts_with(b"IMPORTED_LIBNAME") => {
-            fail!("the property {name} cannot be added to")
-        }
         other => is_list_of_sets(other),
     };
     if is_read_only {
         fail!("the property {name} is read-only");
     }
     Ok(())
+}
+
+fn holds_one_value(name: &[u8]) -> bool {
+    name == b"IMPORTED_GLOBAL"
+        || name.starts_with(b"IMPORTED_LIBNAME")
+        || matches!(
+            name.strip_suffix(b"_STANDARD"),
+            Some(b"C" | b"CXX" | b"CUDA" | b"HIP" | b"OBJC" | b"OBJCXX")
+        )
 }
 
 /// Gives the new value.
@@ -91,12 +94,8 @@ pub fn store<'a>(
 }
 
 fn check_value(target: Outline<'_>, name: &[u8], value: Val<'_>) -> Step {
-    if name.starts_with(b"CUDA_")
-        && matches!(
-            &name[5..],
-            b"PTX_COMPILATION" | b"CUBIN_COMPILATION" | b"FATBIN_COMPILATION" | b"OPTIX_COMPILATION"
-        )
-    {
+    let cuda_output = name.strip_prefix(b"CUDA_").and_then(|rest| rest.strip_suffix(b"_COMPILATION"));
+    if matches!(cuda_output, Some(b"PTX" | b"CUBIN" | b"FATBIN" | b"OPTIX")) {
         unmodelled!("the property {} is not modelled", name.as_bstr());
     }
     if target.has_file_sets && is_content_of_set(name) {

@@ -1,6 +1,6 @@
 //! `export`: checked here, and kept for the generate step.
 
-use super::signature::{Signature, parse};
+use super::signature::{Signature, is_keyword, parse};
 use crate::eval::commands::{Builtin, Class, Keywords};
 use crate::eval::machine::{Machine, Step, fail, unmodelled};
 use crate::eval::path;
@@ -59,7 +59,7 @@ fn export<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 
 /// Whether a word ends a list in `export(TARGETS)`.
 pub fn is_export_keyword(word: &[u8]) -> bool {
-    COMMON.takes(word).or(TARGETS.takes(word)).is_some()
+    is_keyword(word, &[&COMMON, &TARGETS])
 }
 
 fn export_set<'a>(m: &mut Machine<'a>, options: &Keywords<'_, 'a>) -> Step {

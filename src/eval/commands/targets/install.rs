@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::export::Mark;
-use super::signature::{Signature, parse};
+use super::signature::{Signature, is_keyword, parse};
 use crate::eval::commands::outside::permissions;
 use crate::eval::commands::string::has_expression;
 use crate::eval::commands::{Builtin, Class, Keywords};
@@ -87,8 +87,7 @@ fn install<'a>(m: &mut Machine<'a>, args: &[Val<'a>]) -> Step {
 
 /// Whether a word ends a list in `install(TARGETS)`.
 pub fn is_install_keyword(word: &[u8]) -> bool {
-    GROUPS.iter().any(|group| group.as_bytes() == word)
-        || COMMON.takes(word).or(TARGETS.takes(word)).is_some()
+    GROUPS.iter().any(|group| group.as_bytes() == word) || is_keyword(word, &[&COMMON, &TARGETS])
 }
 
 fn kind_of(m: &mut Machine<'_>, name: &[u8]) -> Option<FileKind> {

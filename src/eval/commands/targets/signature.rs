@@ -22,10 +22,14 @@ impl Signature {
     }
 }
 
+pub fn is_keyword(word: &[u8], signatures: &[&Signature]) -> bool {
+    signatures.iter().any(|signature| signature.takes(word).is_some())
+}
+
 /// Sorts `args` under the keywords of several signatures, and fails on one that no keyword takes.
 pub fn parse<'k, 'a>(args: &'k [Val<'a>], signatures: &[&Signature]) -> Step<Keywords<'k, 'a>> {
     let takes = |word: &[u8]| signatures.iter().find_map(|signature| signature.takes(word));
-    let options = Keywords::split(args, |arg| takes(arg).is_some());
+    let options = Keywords::split(args, |arg| is_keyword(arg, signatures));
     options.refuse_strays(|word| takes(word).unwrap_or(usize::MAX))?;
     Ok(options)
 }
